@@ -1,0 +1,10 @@
+//! The vocabulary that every project is compiled against, embedded so that the binary needs no files.
+
+/// Each file's name and its Turtle. A term in one of our namespaces exists only if it is a subject here.
+pub const VOCABULARY: &[(&str, &str)] = &[
+    ("actions.ttl", include_str!("../vocabulary/actions.ttl")),
+    ("functions.ttl", include_str!("../vocabulary/functions.ttl")),
+    ("agents.ttl", include_str!("../vocabulary/agents.ttl")),
+    ("models.ttl", include_str!("../vocabulary/models.ttl")),
+    ("ontact.ttl", include_str!("../vocabulary/ontact.ttl")),
+];
