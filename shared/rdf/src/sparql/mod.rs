@@ -3,6 +3,7 @@
 mod dataset;
 mod evaluate;
 mod parse;
+mod tokens;
 mod walk;
 
 use std::time::Duration;
@@ -11,6 +12,7 @@ pub use dataset::{Dataset, Matches, Pattern, ViewDataset};
 pub use evaluate::evaluate;
 pub use parse::{MAX_NESTING, parse};
 pub use spargebra::Query;
+pub use tokens::{Kind, Token, tokens};
 pub use walk::{each_pattern, root_pattern};
 
 use crate::{Term, Triple};

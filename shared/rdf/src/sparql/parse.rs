@@ -2,7 +2,7 @@
 
 use spargebra::{Query, SparqlParser, algebra::GraphPattern};
 
-use super::{Error, each_pattern, root_pattern};
+use super::{Error, each_pattern, root_pattern, tokens};
 
 pub const MAX_NESTING: usize = 64;
 /// The parser and the evaluator recurse once for each link of a chain such as `a || b || …`.
@@ -26,41 +26,18 @@ pub fn parse<'a>(text: &str, prefixes: impl IntoIterator<Item = (&'a str, &'a st
     Ok(query)
 }
 
-/// Counts brackets and operators outside strings, IRIs and comments.
 fn check_size(text: &str) -> Result<(), Error> {
-    let (mut rest, mut depth, mut operators) = (text, 0_usize, 0);
-    // Whether the last token could be the left side of a comparison, which makes `<` an operator.
-    let mut after_operand = false;
-    let mut in_expression = vec![false];
-    let mut in_values = false;
-    while let Some(first) = rest.chars().next() {
-        let comparing = after_operand && in_expression.last() == Some(&true);
-        let length = match first {
-            '"' | '\'' => string_length(rest, first),
-            '#' => rest.find(['\n', '\r']).unwrap_or(rest.len()),
-            '<' if !comparing => iri_length(rest).unwrap_or(1),
-            '\\' => rest.chars().take(2).map(char::len_utf8).sum(),
-            c if is_name(c) => name_length(rest),
-            c => c.len_utf8(),
-        };
-        let (token, after) = rest.split_at(length);
-        match first {
-            '{' | '(' | '[' => {
-                depth += 1;
-                operators += usize::from(first == '{');
-                in_expression.push(first == '(' && !in_values);
-            }
-            '}' | ')' | ']' => {
-                depth = depth.saturating_sub(1);
-                in_expression.pop();
-                in_values &= first != '}';
-            }
-            '|' | '&' | '+' | '-' | '*' | '/' | '!' if !in_values => operators += 1,
-            _ if token.eq_ignore_ascii_case("values") => in_values = true,
-            _ if ["bind", "filter"].iter().any(|word| token.eq_ignore_ascii_case(word)) => operators += 1,
-            '.' | ';' => operators += 1,
+    let (mut depth, mut operators) = (0_usize, 0);
+    for token in tokens(text) {
+        match token.text {
+            "{" | "(" | "[" => depth += 1,
+            "}" | ")" | "]" => depth = depth.saturating_sub(1),
             _ => {}
         }
+        let links = matches!(token.text, "{" | "|" | "&" | "+" | "-" | "*" | "/" | "!" | "." | ";" | ",");
+        let in_list = token.is(",") && depth > 1;
+        operators +=
+            usize::from(!token.in_values && !in_list && (links || token.is("bind") || token.is("filter")));
         if depth > MAX_NESTING {
             return Err(Error::TooLarge(format!("the query nests more than {MAX_NESTING} deep")));
         }
@@ -69,43 +46,8 @@ fn check_size(text: &str) -> Result<(), Error> {
                 "the query has more than {MAX_OPERATORS} patterns and operators"
             )));
         }
-        if !first.is_whitespace() && first != '#' {
-            after_operand =
-                is_name(first) || matches!(first, ')' | '"' | '\'') || (first == '<' && length > 1);
-            after_operand &= !token.eq_ignore_ascii_case("distinct");
-        }
-        rest = after;
     }
     Ok(())
-}
-
-fn is_name(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '_' | ':' | '?' | '$' | '@')
-}
-
-/// A keyword, variable, prefixed name or number. A number keeps its decimal point.
-fn name_length(text: &str) -> usize {
-    let number = text.starts_with(|c: char| c.is_ascii_digit());
-    text.find(|c: char| !(is_name(c) || (number && c == '.'))).unwrap_or(text.len())
-}
-
-fn iri_length(text: &str) -> Option<usize> {
-    let (at, end) = text.char_indices().skip(1).find(|&(_, c)| c <= ' ' || "<>\"{}|^`".contains(c))?;
-    (end == '>').then_some(at + 1)
-}
-
-fn string_length(text: &str, quote: char) -> usize {
-    let long = if quote == '"' { "\"\"\"" } else { "'''" };
-    let delimiter = if text.starts_with(long) { long } else { long.split_at(1).0 };
-    let mut characters = text.char_indices().skip(delimiter.len());
-    while let Some((at, c)) = characters.next() {
-        if c == '\\' {
-            characters.next();
-        } else if c == quote && text.split_at(at).1.starts_with(delimiter) {
-            return at + delimiter.len();
-        }
-    }
-    text.len()
 }
 
 #[cfg(test)]

@@ -1,0 +1,154 @@
+//! CEL conditions. A missing value is an error rather than null, and arithmetic on decimals is exact.
+
+mod number;
+mod reads;
+mod values;
+
+use std::{
+    fmt,
+    sync::{Arc, LazyLock, OnceLock},
+};
+
+use cel_interpreter::{Context, Env, ExecutionError, IdedExpr, Value, parser::PrattParser};
+pub use reads::Reads;
+use serde::{Deserialize, Serialize};
+pub use values::{Binding, Variables};
+
+const MAX_NESTING: u16 = 64;
+/// The parser and the interpreter recurse along a chain of operators, so its length needs a bound too.
+const MAX_LENGTH: usize = 4096;
+
+static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
+    let mut environment = Env::stdlib();
+    number::declare(&mut environment);
+    Arc::new(environment)
+});
+
+/// Stored as its text, and parsed on first use.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Expression {
+    text: String,
+    #[serde(skip)]
+    parsed: OnceLock<Result<Parsed, String>>,
+}
+
+#[derive(Clone)]
+struct Parsed {
+    tree: IdedExpr,
+    reads: Reads,
+}
+
+fn parse(text: &str) -> Result<Parsed, String> {
+    if text.len() > MAX_LENGTH {
+        return Err(format!("it is longer than {MAX_LENGTH} bytes"));
+    }
+    // The default parser is generated, starts slowly, and overflows the stack before it reaches its limit.
+    let mut tree = PrattParser::new().max_recursion_depth(MAX_NESTING).parse(text).map_err(|errors| {
+        errors
+            .errors
+            .first()
+            .map_or_else(String::new, |error| format!("{} (at column {})", error.msg, error.pos.1))
+    })?;
+    let reads = Reads::of(&tree, &ENVIRONMENT)?;
+    number::make_exact(&mut tree);
+    Ok(Parsed { tree, reads })
+}
+
+impl Expression {
+    /// The error says why the text is not CEL that we can run.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        Ok(Self { parsed: OnceLock::from(Ok(parse(text)?)), text: text.trim().to_owned() })
+    }
+
+    fn parsed(&self) -> Result<&Parsed, String> {
+        self.parsed.get_or_init(|| parse(&self.text)).as_ref().map_err(String::clone)
+    }
+
+    /// The variables that it reads, and the fields below each.
+    pub fn reads(&self) -> &Reads {
+        static NOTHING: Reads = Reads::new();
+        self.parsed().map_or(&NOTHING, |parsed| &parsed.reads)
+    }
+
+    pub fn test(&self, variables: &Variables<'_>) -> Result<bool, String> {
+        let Parsed { tree, reads } = self.parsed()?;
+        let mut context = Context::with_env(ENVIRONMENT.clone());
+        variables.bind(reads, &mut context);
+        match context.resolve(tree) {
+            Ok(Value::Bool(answer)) => Ok(answer),
+            Ok(other) => Err(format!("it gives a {}, not true or false", other.type_of())),
+            Err(ExecutionError::NoSuchKey(name)) => Err(format!("{name} has no value")),
+            Err(ExecutionError::UndeclaredReference(name)) => Err(format!("there is no {name}")),
+            // The other errors can quote values, which the caller may have no right to read.
+            Err(_) => Err("an operation doesn't apply to its values".into()),
+        }
+    }
+}
+
+impl fmt::Display for Expression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl fmt::Debug for Expression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.text.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn test(text: &str, params: &str) -> Result<bool, String> {
+        let params = serde_json::from_str(params).unwrap();
+        Expression::parse(text)?.test(&Variables::default().with("params", Binding::Plain(&params)))
+    }
+
+    #[test]
+    fn a_missing_or_null_value_is_an_error_and_never_unequal() {
+        assert_eq!(test("params.status != 'X'", "{}"), Err("status has no value".into()));
+        assert_eq!(test("params.status != 'X'", r#"{"status": null}"#), Err("status has no value".into()));
+        assert_eq!(test("has(params.status)", r#"{"status": null}"#), Ok(false));
+    }
+
+    #[test]
+    fn json_integers_compare_and_add() {
+        assert_eq!(
+            test("params.n + 1 == 4 && params.n > 2.5 && params.n in [3] && 7 / 2 == 3", r#"{"n": 3}"#),
+            Ok(true)
+        );
+    }
+
+    #[test]
+    fn decimals_are_exact() {
+        assert_eq!(
+            test("params.a + params.b == 0.3 && params.a * 3 == 0.3", r#"{"a": 0.1, "b": 0.2}"#),
+            Ok(true)
+        );
+        let barely = r#"{"amount": 500.00000000000000000001}"#;
+        assert_eq!(
+            test("params.amount > 500 && 500 < params.amount && 500 != params.amount", barely),
+            Ok(true)
+        );
+    }
+
+    #[test]
+    fn fields_are_read_through_comprehensions() {
+        let text =
+            "params.lines.filter(l, l.qty > 1).all(l, l.sku.startsWith('A')) && size(params.lines) == 2";
+        assert_eq!(test(text, r#"{"lines": [{"qty": 1, "sku": "B"}, {"qty": 2, "sku": "A1"}]}"#), Ok(true));
+        let expression = Expression::parse(text).unwrap();
+        let lines = expression.reads().field("params").unwrap().field("lines").unwrap();
+        assert_eq!(lines.fields().map(|(name, _)| name).collect::<Vec<_>>(), ["qty", "sku"]);
+    }
+
+    #[test]
+    fn what_could_never_run_is_refused_when_parsed() {
+        assert!(Expression::parse("params.a.startswith('x')").unwrap_err().contains("startswith"));
+        assert!(Expression::parse(&format!("{}1{}", "[".repeat(200), "]".repeat(200))).is_err());
+        assert!(Expression::parse(&format!("1{} > 0", "+1".repeat(2000))).is_err());
+    }
+}

@@ -1,0 +1,172 @@
+//! Finds the fields that an expression reads, so that they can be checked, and fetched before it runs.
+
+use std::collections::BTreeMap;
+
+use cel_interpreter::{
+    Env, IdedExpr,
+    common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators},
+};
+
+use super::MAX_NESTING;
+
+/// Names that CEL itself defines.
+const TYPES: [&str; 10] =
+    ["int", "uint", "double", "bool", "string", "bytes", "list", "map", "null_type", "type"];
+
+/// A tree of names. Lists have no level of their own: `lines.all(l, l.qty > 0)` reads `lines`, then `qty`.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Reads {
+    fields: BTreeMap<String, Reads>,
+    /// The value itself is used, and not only some of its fields.
+    pub(super) whole: bool,
+    /// It is compared, so if it is a reference it must stay an IRI.
+    compared: bool,
+}
+
+type Path = Vec<String>;
+
+impl Reads {
+    pub const fn new() -> Self {
+        Self { fields: BTreeMap::new(), whole: false, compared: false }
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Self> {
+        self.fields.get(name)
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &Self)> {
+        self.fields.iter().map(|(name, below)| (name.as_str(), below))
+    }
+
+    pub fn is_leaf(&self) -> bool {
+        self.fields.is_empty()
+    }
+
+    /// Adds a path, less the indexes in it.
+    pub fn add<'p>(&mut self, path: impl IntoIterator<Item = &'p str>) -> &mut Self {
+        let names = path.into_iter().filter(|name| name.parse::<usize>().is_err());
+        names.fold(self, |node, name| node.fields.entry(name.to_owned()).or_default())
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        for (name, below) in other.fields() {
+            self.add([name]).merge(below);
+        }
+    }
+
+    pub(super) fn of(tree: &IdedExpr, environment: &Env) -> Result<Self, String> {
+        let mut finder = Finder { environment, reads: Self::new(), aliases: Vec::new(), depth: 0 };
+        finder.whole(tree)?;
+        finder.reads.check_comparisons("")?;
+        Ok(finder.reads)
+    }
+
+    fn check_comparisons(&self, name: &str) -> Result<(), String> {
+        if self.compared && !self.is_leaf() {
+            return Err(format!(
+                "it both compares {name} and reads its fields; compare {name}['@id'] instead"
+            ));
+        }
+        self.fields().try_for_each(|(field, below)| {
+            below.check_comparisons(format!("{name}.{field}").trim_start_matches('.'))
+        })
+    }
+}
+
+struct Finder<'a> {
+    environment: &'a Env,
+    reads: Reads,
+    /// The comprehension variables in scope, each with the paths that its values come from.
+    aliases: Vec<(&'a str, Vec<Path>)>,
+    depth: u16,
+}
+
+impl<'a> Finder<'a> {
+    fn node(&mut self, path: &Path) -> &mut Reads {
+        self.reads.add(path.iter().map(String::as_str))
+    }
+
+    fn whole(&mut self, tree: &'a IdedExpr) -> Result<Vec<Path>, String> {
+        let paths = self.paths(tree)?;
+        paths.iter().for_each(|path| self.node(path).whole = true);
+        Ok(paths)
+    }
+
+    /// Notes what `tree` reads, and returns the paths from which its own value may come.
+    fn paths(&mut self, tree: &'a IdedExpr) -> Result<Vec<Path>, String> {
+        self.depth += 1;
+        if self.depth > MAX_NESTING {
+            return Err(format!("it nests more than {MAX_NESTING} deep"));
+        }
+        let paths = match &tree.expr {
+            Expr::Ident(name) => match self.aliases.iter().rev().find(|(alias, _)| alias == name) {
+                Some((_, paths)) => paths.clone(),
+                None if TYPES.contains(&name.as_str()) => Vec::new(),
+                None => vec![vec![name.clone()]],
+            },
+            Expr::Select(select) => {
+                let paths = self.select(&select.operand, &select.field)?;
+                if select.test { Vec::new() } else { paths }
+            }
+            Expr::Call(call) => self.call(call)?,
+            Expr::List(list) => self.each(&list.elements)?,
+            Expr::Map(map) => {
+                for entry in &map.entries {
+                    if let EntryExpr::MapEntry(entry) = &entry.expr {
+                        self.each([&entry.key, &entry.value])?;
+                    }
+                }
+                Vec::new()
+            }
+            Expr::Comprehension(fold) => {
+                let (outer, range) = (self.aliases.len(), self.whole(&fold.iter_range)?);
+                self.aliases.extend([(fold.iter_var.as_str(), range), (fold.accu_var.as_str(), Vec::new())]);
+                let paths = self.each([&fold.accu_init, &fold.loop_cond, &fold.loop_step, &fold.result])?;
+                self.aliases.truncate(outer);
+                paths
+            }
+            Expr::Struct(_) => return Err("there are no message types here".into()),
+            Expr::Literal(_) | Expr::Unspecified => Vec::new(),
+        };
+        self.depth -= 1;
+        Ok(paths)
+    }
+
+    fn each(&mut self, trees: impl IntoIterator<Item = &'a IdedExpr>) -> Result<Vec<Path>, String> {
+        Ok(trees.into_iter().map(|tree| self.whole(tree)).collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    fn select(&mut self, operand: &'a IdedExpr, field: &str) -> Result<Vec<Path>, String> {
+        let mut paths = self.paths(operand)?;
+        for path in &mut paths {
+            path.push(field.to_owned());
+            self.node(path);
+        }
+        Ok(paths)
+    }
+
+    fn call(&mut self, call: &'a CallExpr) -> Result<Vec<Path>, String> {
+        match (call.func_name.as_str(), call.args.as_slice()) {
+            (
+                operators::INDEX,
+                [operand, IdedExpr { expr: Expr::Literal(LiteralValue::String(field)), .. }],
+            ) => self.select(operand, field.inner()),
+            (operators::INDEX, [operand, index]) => self.whole(index).and_then(|_| self.whole(operand)),
+            (operators::CONDITIONAL, [test, yes, no]) => self.whole(test).and_then(|_| self.each([yes, no])),
+            (operators::ADD, operands) => self.each(operands),
+            (operators::EQUALS | operators::NOT_EQUALS | operators::IN, operands) => {
+                self.each(operands)?
+                    .iter()
+                    .filter(|path| path.len() > 1)
+                    .for_each(|path| self.node(path).compared = true);
+                Ok(Vec::new())
+            }
+            (name, _)
+                if name.starts_with(char::is_alphabetic) && self.environment.function(name).is_none() =>
+            {
+                Err(format!("there is no function `{name}`"))
+            }
+            (_, operands) => self.each(operands.iter().chain(call.target.as_deref())).map(|_| Vec::new()),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! JSON as CEL values. Only what an expression reads is converted.
+
+use std::collections::HashMap;
+
+use cel_interpreter::{
+    Context,
+    common::{
+        types::{CelBool, CelList, CelMap, CelMapKey, CelString, CelTimestamp},
+        value::Val,
+    },
+};
+use chrono::DateTime;
+use ontact_rdf::Datatype;
+use serde_json::{Map, Value};
+
+use super::{Reads, number};
+use crate::{Class, Field, FieldKind, Snapshot};
+
+#[derive(Clone, Copy)]
+pub enum Binding<'a> {
+    Plain(&'a Map<String, Value>),
+    Any(&'a Value),
+    /// An instance of a class, whose dates become timestamps.
+    Typed(&'a Map<String, Value>, Option<&'a Class>, &'a Snapshot),
+    /// In microseconds since 1970.
+    Time(i64),
+}
+
+#[derive(Clone, Default)]
+pub struct Variables<'a>(Vec<(&'static str, Binding<'a>)>);
+
+impl<'a> Variables<'a> {
+    #[must_use]
+    pub fn with(mut self, name: &'static str, binding: Binding<'a>) -> Self {
+        self.0.push((name, binding));
+        self
+    }
+
+    pub(super) fn bind(&self, reads: &Reads, context: &mut Context<'_, 'a>) {
+        for &(name, binding) in &self.0 {
+            let Some(reads) = reads.field(name) else { continue };
+            let value = match binding {
+                Binding::Plain(object) => Some(Types(None).object(object, None, reads)),
+                Binding::Any(value) => Types(None).value(value, None, reads),
+                Binding::Typed(object, class, snapshot) => {
+                    Some(Types(Some(snapshot)).object(object, class, reads))
+                }
+                Binding::Time(micros) => DateTime::from_timestamp_micros(micros)
+                    .map(|t| boxed(CelTimestamp::from(t.fixed_offset()))),
+            };
+            if let Some(value) = value {
+                context.add_variable_as_val(name, value);
+            }
+        }
+    }
+}
+
+fn boxed<'a>(value: impl Val + 'a) -> Box<dyn Val + 'a> {
+    Box::new(value)
+}
+
+/// Where the classes of nested values are found, when the values have any.
+#[derive(Clone, Copy)]
+struct Types<'a>(Option<&'a Snapshot>);
+
+impl<'a> Types<'a> {
+    fn object(
+        self,
+        object: &'a Map<String, Value>,
+        class: Option<&Class>,
+        reads: &Reads,
+    ) -> Box<dyn Val + 'a> {
+        let mut all = Reads::new();
+        all.whole = true;
+        let convert = |(name, value): (&'a String, &'a Value)| {
+            let reads = reads.field(name).or(reads.whole.then_some(&all))?;
+            let value = self.value(value, class.and_then(|class| class.field(name)), reads)?;
+            Some((CelMapKey::String(CelString::from(name.as_str())), value))
+        };
+        boxed(CelMap::from(object.iter().filter_map(convert).collect::<HashMap<_, _>>()))
+    }
+
+    /// `None` for a value that the expression must not see, so that reading it is an error.
+    fn value(self, value: &'a Value, field: Option<&Field>, reads: &Reads) -> Option<Box<dyn Val + 'a>> {
+        let kind = field.map(|field| &field.kind);
+        Some(match value {
+            Value::Null => return None,
+            Value::Bool(value) => boxed(CelBool::from(*value)),
+            Value::Number(value) => number::from_json(
+                value,
+                !matches!(kind, Some(FieldKind::Literal(datatype)) if !datatype.is_integer()),
+            )?,
+            // The graph holds several values where the shape allows one, so no verdict on it can be trusted.
+            Value::Array(_) if field.is_some_and(|field| field.single) => return None,
+            Value::Array(members) => boxed(CelList::from(
+                members.iter().filter_map(|member| self.value(member, field, reads)).collect::<Vec<_>>(),
+            )),
+            Value::String(text) => match kind {
+                Some(FieldKind::Literal(Datatype::Date | Datatype::DateTime)) => {
+                    boxed(CelTimestamp::from(instant(text)?))
+                }
+                _ => boxed(CelString::from(text.as_str())),
+            },
+            Value::Object(object) => {
+                match object.get("@value").or(object.get("@id").filter(|_| reads.is_leaf())) {
+                    Some(plain) if self.0.is_some() => return self.value(plain, field, reads),
+                    _ => self.object(
+                        object,
+                        self.0.zip(kind.and_then(FieldKind::class)).and_then(|(s, class)| s.class(class)),
+                        reads,
+                    ),
+                }
+            }
+        })
+    }
+}
+
+/// A date is its first moment, and a value with no time zone is in UTC.
+fn instant(text: &str) -> Option<DateTime<chrono::FixedOffset>> {
+    let (date, rest) = text.split_at_checked(10)?;
+    let midnight = if rest.starts_with('T') { "" } else { "T00:00:00" };
+    let zone = if rest.contains(['Z', '+', '-']) { "" } else { "Z" };
+    DateTime::parse_from_rfc3339(&format!("{date}{midnight}{rest}{zone}")).ok()
+}

@@ -1,0 +1,255 @@
+//! A compiled project as one file, which is opened without being decoded.
+//!
+//! Layout: the magic bytes, the format version, the BLAKE3 hash of all that follows, and then the sections,
+//! each after its length: the project, and the tables of actions, names, classes, shapes and facts.
+
+use std::{collections::BTreeMap, sync::OnceLock};
+
+use bytes::Bytes;
+use ontact_rdf::{Entity, Facts, Iri, Term, View};
+use ontact_shacl::{Shape, ShapeId, ShapeSource};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Action, Class, Definitions, Handler, Project,
+    table::{self, Table},
+};
+
+const MAGIC: &[u8; 8] = b"ONTACT\0S";
+const FORMAT: usize = 1;
+const HEADER: usize = 8 + 4 + blake3::OUT_LEN;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SnapshotError {
+    #[error("this is not an Ontact snapshot; make one with `ontact compile`")]
+    NotASnapshot,
+    #[error("the snapshot has format {0}, and this release reads up to {FORMAT}; upgrade Ontact")]
+    TooNew(usize),
+    #[error("the snapshot is damaged; make it again with `ontact compile`")]
+    Damaged,
+    #[error("the project can't be written as a snapshot: {0}")]
+    Unwritable(#[from] serde_json::Error),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Head {
+    project: Project,
+    /// The systems that some cached Query calls.
+    cached_systems: Vec<String>,
+    /// Whether some cached Query reads the graph.
+    caches_graph: bool,
+}
+
+pub struct Snapshot {
+    bytes: Bytes,
+    id: String,
+    head: Head,
+    actions: Table<Action>,
+    /// Actions by local name.
+    names: Table<Vec<Iri>>,
+    classes: Table<Class>,
+    shapes: Table<Shape>,
+    facts: Table<Entity>,
+    /// All of `facts`, for the searches that don't name a subject.
+    searchable: OnceLock<Facts>,
+}
+
+fn sorted<'a, T>(entries: impl Iterator<Item = (&'a str, T)>) -> BTreeMap<&'a str, T> {
+    entries.collect()
+}
+
+impl Snapshot {
+    pub fn encode(definitions: &Definitions) -> Result<Bytes, SnapshotError> {
+        let Definitions { project, actions, classes, shapes, facts } = definitions;
+        let mut names = BTreeMap::<&str, Vec<&Iri>>::new();
+        for action in actions {
+            names.entry(action.iri.local_name()).or_default().push(&action.iri);
+        }
+        let cached =
+            || actions.iter().filter(|action| action.cache.is_some()).filter_map(|a| a.handler.as_ref());
+        let called = cached().filter_map(Handler::saga).flat_map(|saga| saga.calls());
+        let head = Head {
+            project: project.clone(),
+            cached_systems: sorted(called.map(|call| (call.system.as_str(), ())))
+                .into_keys()
+                .map(str::to_owned)
+                .collect(),
+            caches_graph: cached().any(|handler| handler.saga().is_none()),
+        };
+        let sections = [
+            serde_json::to_vec(&head)?,
+            table::encode(sorted(actions.iter().map(|action| (action.iri.as_str(), action))))?,
+            table::encode(names)?,
+            table::encode(sorted(classes.iter().map(|class| (class.iri.as_str(), class))))?,
+            table::encode(shapes.iter().map(|shape| ("", shape)))?,
+            table::encode(sorted(facts.entities().map(|(subject, entity)| (subject.text(), entity))))?,
+        ];
+        let mut body = Vec::new();
+        for section in sections {
+            table::push_number(&mut body, section.len())?;
+            body.extend(section);
+        }
+        let mut bytes = MAGIC.to_vec();
+        table::push_number(&mut bytes, FORMAT)?;
+        bytes.extend(blake3::hash(&body).as_bytes());
+        bytes.extend(body);
+        Ok(bytes.into())
+    }
+
+    pub fn from_definitions(definitions: &Definitions) -> Result<Self, SnapshotError> {
+        Self::open(Self::encode(definitions)?)
+    }
+
+    pub fn open(bytes: Bytes) -> Result<Self, SnapshotError> {
+        let versioned = bytes.strip_prefix(MAGIC).ok_or(SnapshotError::NotASnapshot)?;
+        match table::number(versioned, 0) {
+            Some(format) if format > FORMAT => Err(SnapshotError::TooNew(format)),
+            _ => Self::sections(bytes).ok_or(SnapshotError::Damaged),
+        }
+    }
+
+    fn sections(bytes: Bytes) -> Option<Self> {
+        // A policy with one bit flipped could still decode. Hashing takes well under a millisecond a megabyte.
+        let hash = blake3::hash(bytes.get(HEADER..)?);
+        if bytes.get(HEADER - blake3::OUT_LEN..HEADER)? != hash.as_bytes() {
+            return None;
+        }
+        let mut rest = bytes.slice(HEADER..);
+        let mut next = || {
+            let end = table::number(&rest, 0)?.checked_add(4).filter(|end| *end <= rest.len())?;
+            Some(rest.split_to(end).slice(4..))
+        };
+        Some(Self {
+            id: hash.to_hex().get(..24)?.to_owned(),
+            head: serde_json::from_slice(&next()?).ok()?,
+            actions: Table::open(&next()?)?,
+            names: Table::open(&next()?)?,
+            classes: Table::open(&next()?)?,
+            shapes: Table::open(&next()?)?,
+            facts: Table::open(&next()?)?,
+            searchable: OnceLock::new(),
+            bytes,
+        })
+    }
+
+    /// The start of its hash, in hexadecimal.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.head.project
+    }
+
+    pub fn action(&self, iri: &Iri) -> Option<&Action> {
+        self.actions.get(iri.as_str())
+    }
+
+    /// In the order of their IRIs.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.actions.entries().map(|(_, action)| action)
+    }
+
+    /// The actions that a CURIE, an IRI or a local name stands for.
+    pub fn actions_named(&self, name: &str) -> Vec<&Action> {
+        if name.contains(':') {
+            return self.project().expand(name).and_then(|iri| self.action(&iri)).into_iter().collect();
+        }
+        self.names.get(name).into_iter().flatten().filter_map(|iri| self.action(iri)).collect()
+    }
+
+    pub fn class(&self, iri: &Iri) -> Option<&Class> {
+        self.classes.get(iri.as_str())
+    }
+
+    /// Whether instances of `class` are instances of `ancestor`.
+    pub fn is_a(&self, class: &Iri, ancestor: &Iri) -> bool {
+        class == ancestor || self.class(class).is_some_and(|class| class.is_a(ancestor))
+    }
+
+    /// `class`, and every class that is a kind of it.
+    pub fn kinds_of(&self, class: &Iri) -> Vec<Iri> {
+        let below = self.classes.entries().filter(|(_, other)| other.iri != *class && other.is_a(class));
+        std::iter::once(class.clone()).chain(below.map(|(_, other)| other.iri.clone())).collect()
+    }
+
+    /// Whether a Mutation that calls `system` could outdate a cached answer from it.
+    pub fn caches_system(&self, system: &str) -> bool {
+        self.head.cached_systems.iter().any(|cached| cached == system)
+    }
+
+    /// Whether any Mutation at all could outdate a cached answer, because a script or an agent gave it.
+    pub fn caches_graph(&self) -> bool {
+        self.head.caches_graph
+    }
+}
+
+impl ShapeSource for Snapshot {
+    fn shape(&self, id: ShapeId) -> Option<&Shape> {
+        self.shapes.at(usize::try_from(id.0).ok()?)
+    }
+}
+
+impl View for Snapshot {
+    fn entity(&self, subject: &Term) -> Option<&Entity> {
+        self.facts.get(subject.as_iri()?.as_str())
+    }
+
+    fn subjects(&self, predicate: Option<&Iri>, object: Option<&Term>) -> Vec<Term> {
+        let all = self.searchable.get_or_init(|| {
+            let mut all = Facts::default();
+            for (subject, entity) in self.facts.entries() {
+                *all.entity_mut(Iri::trusted(subject).into()) = entity.clone();
+            }
+            all
+        });
+        all.subjects(predicate, object)
+    }
+
+    fn is_subclass(&self, class: &Term, ancestor: &Term) -> bool {
+        class == ancestor
+            || class
+                .as_iri()
+                .zip(ancestor.as_iri())
+                .is_some_and(|(class, ancestor)| self.is_a(class, ancestor))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ontact_rdf::{Triple, vocab::rdfs};
+
+    use super::*;
+
+    fn encoded() -> Bytes {
+        let label = |n: i64| Triple::new(Iri::trusted(format!("urn:x:{n}")), &rdfs::LABEL, Term::integer(n));
+        Snapshot::encode(&Definitions { facts: (0..600).map(label).collect(), ..Definitions::default() })
+            .unwrap()
+    }
+
+    #[test]
+    fn every_entry_is_found_in_place() {
+        let snapshot = Snapshot::open(encoded()).unwrap();
+        for n in 0..600 {
+            let subject = Iri::trusted(format!("urn:x:{n}")).into();
+            assert_eq!(snapshot.values(&subject, &rdfs::LABEL), [Term::integer(n)]);
+        }
+        assert!(snapshot.entity(&Iri::trusted("urn:x:600").into()).is_none());
+    }
+
+    #[test]
+    fn a_cut_changed_or_newer_snapshot_is_refused() {
+        let whole = encoded();
+        assert!(matches!(Snapshot::open(whole.slice(..whole.len() - 1)), Err(SnapshotError::Damaged)));
+        let mut changed = whole.to_vec();
+        changed[whole.len() - 5] ^= 1;
+        assert!(matches!(Snapshot::open(changed.into()), Err(SnapshotError::Damaged)));
+        let mut newer = whole.to_vec();
+        newer[8] = 99;
+        assert!(matches!(Snapshot::open(newer.into()), Err(SnapshotError::TooNew(99))));
+    }
+}
