@@ -64,9 +64,9 @@ fn is_integer_text(text: &str) -> bool {
 }
 
 fn is_decimal_text(text: &str) -> bool {
-    let digits = unsigned(text);
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    whole.len() + fraction.len() > 0 && whole.bytes().chain(fraction.bytes()).all(|b| b.is_ascii_digit())
+    let text = unsigned(text);
+    let digits = text.bytes().filter(u8::is_ascii_digit).count();
+    digits > 0 && (digits == text.len() || (digits + 1 == text.len() && text.bytes().any(|b| b == b'.')))
 }
 
 fn is_floating_text(text: &str) -> bool {
@@ -74,6 +74,14 @@ fn is_floating_text(text: &str) -> bool {
         Some((mantissa, exponent)) => is_decimal_text(mantissa) && is_integer_text(exponent),
         None => is_decimal_text(text) || text == "NaN" || unsigned(text) == "INF",
     }
+}
+
+/// A date that every year has, with no time zone. Most dates are, and the full parser is far slower.
+fn is_ordinary_date(text: &str) -> bool {
+    let &[a, b, c, d, b'-', m1, m2, b'-', d1, d2] = text.as_bytes() else { return false };
+    [a, b, c, d, m1, m2, d1, d2].iter().all(u8::is_ascii_digit)
+        && (*b"01"..=*b"12").contains(&[m1, m2])
+        && (*b"01"..=*b"28").contains(&[d1, d2])
 }
 
 fn parses<T: FromStr>(text: &str) -> bool {
@@ -88,7 +96,9 @@ impl Literal {
     /// Whether the text is a value of the datatype. A datatype that we don't know accepts any text.
     pub fn is_well_formed(&self) -> bool {
         let text = self.text.as_str();
-        if let Some((min, max)) = self.datatype.integer_range() {
+        if let Datatype::Other(_) = self.datatype
+            && let Some((min, max)) = self.datatype.integer_range()
+        {
             // Too many digits for an i128 is beyond every bound on that side.
             let beyond = if text.starts_with('-') { i128::MIN } else { i128::MAX };
             let value = || text.parse().unwrap_or(beyond);
@@ -97,11 +107,12 @@ impl Literal {
                 && max.is_none_or(|max| value() <= max);
         }
         match &self.datatype {
-            Datatype::String | Datatype::Language(_) | Datatype::Integer => true,
+            Datatype::String | Datatype::Language(_) => true,
+            Datatype::Integer => is_integer_text(text),
             Datatype::Boolean => self.as_bool().is_some(),
             Datatype::Decimal => is_decimal_text(text),
             Datatype::Double => is_floating_text(text),
-            Datatype::Date => parses::<ox::Date>(text),
+            Datatype::Date => is_ordinary_date(text) || parses::<ox::Date>(text),
             Datatype::DateTime => parses::<ox::DateTime>(text),
             Datatype::Other(_) => match self.datatype.xsd_name() {
                 Some("float") => is_floating_text(text),
@@ -135,6 +146,11 @@ impl Literal {
     /// two can't be compared.
     pub fn compare(&self, other: &Self) -> Option<Ordering> {
         let (left, right) = (self.text.as_str(), other.text.as_str());
+        if (&self.datatype, &other.datatype) == (&Datatype::Integer, &Datatype::Integer)
+            && let Some(order) = compare_as::<i64>(left, right)
+        {
+            return Some(order);
+        }
         if self.datatype.is_numeric() && other.datatype.is_numeric() {
             if !self.is_well_formed() || !other.is_well_formed() {
                 return None;
@@ -189,6 +205,14 @@ mod tests {
         }
         for (text, name) in [("1.0", "integer"), (".", "decimal"), ("inf", "double"), ("128", "byte")] {
             assert!(!typed(text, name).is_well_formed(), "{text} {name}");
+        }
+    }
+
+    #[test]
+    fn the_shortcut_for_dates_agrees_with_the_parser() {
+        for (month, day) in (0..14).flat_map(|month| (0..33).map(move |day| (month, day))) {
+            let text = format!("2027-{month:02}-{day:02}");
+            assert_eq!(typed(&text, "date").is_well_formed(), parses::<ox::Date>(&text), "{text}");
         }
     }
 

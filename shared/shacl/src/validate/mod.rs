@@ -7,7 +7,7 @@ use std::{borrow::Cow, slice};
 
 use ontact_rdf::{OrderedMap, Term, View};
 
-use crate::{Failure, Finding, Shape, ShapeId, ShapeSource, shape::Constraint, vocab::sh};
+use crate::{Failure, Finding, Path, Shape, ShapeId, ShapeSource, shape::Constraint, vocab::sh};
 
 const MAX_DEPTH: usize = 64;
 /// The standard repeats a shape's findings for each way in which it reaches a node. The ways can be
@@ -141,15 +141,49 @@ impl<'a> Validator<'a> {
             Some(path) => path.values(focus, self.data),
             None => Cow::Borrowed(slice::from_ref(focus)),
         };
+        self.check_values(shape, focus, &values, outcome)
+    }
+
+    fn check_values(
+        &mut self,
+        shape: &Shape,
+        focus: &Term,
+        values: &[Term],
+        outcome: &mut Outcome,
+    ) -> Result<(), Failure> {
+        // A node's property shapes all read one entity, which is looked up once.
+        let mut entity = None;
         for constraint in &shape.constraints {
-            let case = Case { shape, constraint, focus, values: &values };
-            match constraint {
-                Constraint::Property(id) => self.check_property(*id, &values, outcome)?,
-                Constraint::Node(id) => self.check_node(*id, case, outcome)?,
-                _ => self.check_constraint(case, outcome)?,
+            let Constraint::Property(id) = constraint else {
+                self.check_own(Case { shape, constraint, focus, values }, outcome)?;
+                continue;
+            };
+            let shape = self.shape(*id)?;
+            match (values, &shape.path) {
+                ([focus @ (Term::Iri(_) | Term::Blank(_))], Some(Path::Predicate(predicate)))
+                    if !shape.has_properties() =>
+                {
+                    let entity = *entity.get_or_insert_with(|| self.data.entity(focus));
+                    let values = entity.map_or(&[][..], |entity| entity.values(predicate));
+                    for constraint in &shape.constraints {
+                        self.check_own(Case { shape, constraint, focus, values }, outcome)?;
+                    }
+                }
+                _ => self.check_property(*id, values, outcome)?,
             }
         }
         Ok(())
+    }
+
+    /// Any constraint but `sh:property`. The commonest are settled without a call when they hold.
+    #[inline(always)]
+    fn check_own(&mut self, case: Case<'_>, outcome: &mut Outcome) -> Result<(), Failure> {
+        match case.constraint {
+            Constraint::MinCount(count) if case.values.len() >= *count => Ok(()),
+            Constraint::MaxCount(count) if case.values.len() <= *count => Ok(()),
+            Constraint::Node(id) => self.check_node(*id, case, outcome),
+            _ => self.check_constraint(case, outcome),
+        }
     }
 
     fn check_property(&mut self, id: ShapeId, values: &[Term], outcome: &mut Outcome) -> Result<(), Failure> {
