@@ -1,0 +1,88 @@
+//! Compiles a project folder to its definitions, and reports every mistake with its file and line.
+//!
+//! Each file is read once, and nothing is fetched. A check that finds a mistake reports it and marks what it
+//! couldn't learn as unknown, and later checks say nothing about what is unknown. The result depends only
+//! on the files' names and contents.
+
+mod action;
+mod call;
+mod classes;
+mod condition;
+mod context;
+mod diagnostic;
+mod graph;
+mod handler;
+mod nearest;
+mod read;
+mod report;
+mod settings;
+mod vocab;
+
+use std::path::{Path, PathBuf};
+
+pub use diagnostic::{Diagnostic, Diagnostics, Severity};
+use ontact_model::{Definitions, Handler, Project, Saga};
+use ontact_rdf::Facts;
+
+use crate::{
+    classes::Classes,
+    context::Context,
+    graph::Graph,
+    report::Report,
+    settings::{Manifest, Systems},
+};
+
+#[derive(Debug)]
+pub struct Compiled {
+    pub definitions: Definitions,
+    /// `data/` of the project and its imports, for a first start. It may have blank nodes.
+    pub data: Facts,
+    pub warnings: Diagnostics,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+}
+
+/// The error has the warnings too.
+pub fn compile(project: &Path) -> Result<Compiled, Diagnostics> {
+    let report = Report::default();
+    match definitions(project, &report) {
+        Some((definitions, data)) if report.errors() == 0 => {
+            Ok(Compiled { definitions, data, warnings: report.diagnostics(), files: report.paths() })
+        }
+        _ => Err(report.diagnostics()),
+    }
+}
+
+fn definitions(folder: &Path, report: &Report) -> Option<(Definitions, Facts)> {
+    let manifests = Manifest::load_with_imports(folder, report);
+    let root = manifests.first()?;
+    let (mut graph, data) = Graph::load(&manifests, report);
+    let systems = Systems::read(&manifests, report);
+    let mut classes = Classes::read(&graph, report);
+    let mut project =
+        Project { prefixes: graph.names.prefixes().into_iter().collect(), ..root.project(report) };
+
+    let files = action::read_files(&manifests, report);
+    let (contracts, generated) = action::contracts(&files, &graph, &mut classes, &project, report);
+    let context = Context {
+        report,
+        graph: &graph,
+        classes: &classes,
+        systems: &systems,
+        contracts: &contracts,
+        project: &project,
+    };
+    let actions = action::finish(&root.default_policy(&context), &context);
+    (project.models, project.triggers) = (root.models(&context), settings::triggers(&manifests, &context));
+    let calls = actions
+        .iter()
+        .filter_map(|action| action.handler.as_ref())
+        .filter_map(Handler::saga)
+        .flat_map(Saga::calls);
+    project.systems = systems.definitions(&calls.map(|call| call.system.as_str()).collect());
+
+    graph.facts.extend(generated);
+    let shapes = classes::compile_shapes(&graph, report)?;
+    let (classes, facts) = (classes.finish(&shapes), graph.facts.name_blank_nodes(graph::name_of_blank));
+    Some((Definitions { project, actions, classes, shapes: shapes.all().to_vec(), facts }, data))
+}

@@ -1,0 +1,8 @@
+//! Small projects, and what the compiler makes of them.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
+
+mod action_files;
+mod model;
+mod project;
+mod settings;
+mod valid;

@@ -1,0 +1,165 @@
+//! What valid projects compile to.
+
+use std::{fs, path::Path, time::Duration};
+
+use ontact_model::{Action, Encoding, FieldKind, Snapshot, Style, source::Source};
+use ontact_rdf::Datatype;
+
+use crate::project::{HOLD, SETTINGS, compiled, project, write};
+
+fn snapshot(folder: &Path) -> Snapshot {
+    Snapshot::from_definitions(&compiled(folder).definitions).unwrap()
+}
+
+fn action<'a>(snapshot: &'a Snapshot, name: &str) -> &'a Action {
+    snapshot.actions_named(name)[0]
+}
+
+fn constants(snapshot: &Snapshot) -> Vec<String> {
+    let saga = action(snapshot, "Order.hold").handler.as_ref().unwrap().saga().unwrap();
+    let arguments = saga.steps.iter().flat_map(|step| &step.call.arguments);
+    arguments
+        .filter(|argument| matches!(argument.source, Source::Constant(_)))
+        .map(|argument| format!("{} {}", argument.slot, argument.source))
+        .collect()
+}
+
+const SCRIPTED: &str = r#"
+:HoldAll a rars-act:Action ; rars-act:isClassifiedAs rars-act:Mutation ; rars-act:resultScheme :Order ;
+    rdfs:comment """Holds
+        every order.""" ;
+    rars-act:handler [ a rars-act:ScriptHandler ; rars-act:script [ rars-os:construct """
+        CONSTRUCT { ?held a :Order } WHERE { ?order a :Order . ?held :Order.hold ( ?order :reason "all" ) }""" ] ] .
+"#;
+
+#[test]
+fn a_project_has_one_hash_wherever_it_is_and_however_it_was_saved() {
+    let files = [("actions/hold.yaml", HOLD), ("model/all.ttl", SCRIPTED)];
+    let (clean, saved) = (project(&files), project(&files));
+    for path in compiled(saved.path()).files {
+        fs::write(&path, format!("\u{feff}{}", fs::read_to_string(&path).unwrap().replace('\n', "\r\n")))
+            .unwrap();
+    }
+    for dropping in [
+        "model/.shop.ttl.swp",
+        "model/shop.ttl~",
+        "actions/#hold.yaml#",
+        "actions/.git/a.yaml",
+        "model/README.md",
+    ] {
+        write(saved.path(), dropping, "][");
+    }
+    assert_eq!(snapshot(clean.path()).id(), snapshot(saved.path()).id());
+    assert!(compiled(saved.path()).warnings.is_empty());
+}
+
+#[test]
+fn constants_keep_what_was_written() {
+    let arguments = "body.reason: NO\n      body.code: 1.10\n      body.days: 7";
+    let more = "  - { name: b, system: bare, method: get, path: /b, arg_mapping: { query.a: 007, query.b: 1.10, query.c: $$5 } }";
+    let folder =
+        project(&[("actions/hold.yaml", &(HOLD.replace("body.reason: $params.reason", arguments) + more))]);
+    let expected = [
+        r#"body.reason "NO""#,
+        r#"body.code "1.10""#,
+        "body.days 7",
+        r#"query.a "007""#,
+        "query.b 1.10",
+        r#"query.c "$5""#,
+    ];
+    assert_eq!(constants(&snapshot(folder.path())), expected);
+}
+
+#[test]
+fn a_form_and_its_styles_come_from_the_operation() {
+    let api = r#"{"swagger": "2.0", "paths": {"/send/{id}": {"post": {"operationId": "send", "parameters": [
+        {"name": "token", "in": "header", "required": true},
+        {"name": "to", "in": "formData", "type": "array", "collectionFormat": "pipes"}]}}}}"#;
+    let settings = format!(
+        "{SETTINGS}[systems.chat]\nopenapi = 'chat.json'\nauth = {{ type = 'bearer', secret = 'chat' }}\ntimeout = '1m 30s'"
+    );
+    let step = "  - { name: b, system: chat, method: POST, path: '/send/{no}', arg_mapping: { path.no: $this.number, body.to: [$this.number, x] } }";
+    let folder = project(&[
+        ("ontact.toml", &settings),
+        ("chat.json", api),
+        ("actions/hold.yaml", &format!("{HOLD}{step}")),
+    ]);
+    let snapshot = snapshot(folder.path());
+    let call = &action(&snapshot, "Order.hold").handler.as_ref().unwrap().saga().unwrap().steps[1].call;
+    assert_eq!((call.encoding, call.operation_id.as_deref()), (Encoding::Form, Some("send")));
+    assert_eq!(
+        (call.arguments[1].slot.to_string().as_str(), call.arguments[1].style),
+        ("body.to.0", Style::Joined('|'))
+    );
+    assert_eq!(snapshot.project().systems["chat"].timeout, Duration::from_secs(90));
+    insta::assert_snapshot!(compiled(folder.path()).warnings);
+}
+
+#[test]
+fn a_project_overloads_what_it_imports() {
+    let base = project(&[("actions/hold.yaml", HOLD), ("data/orders.ttl", ":a a :Order .")]);
+    let overload =
+        ":HoldRush a rars-act:Action ; rars-act:overloads :Order.hold ; rars-act:subjectScheme :RushOrder .";
+    write(base.path(), "rush/ontact.toml", "imports = ['..']\n[project]\nnamespace = 'urn:rush:'");
+    write(base.path(), "rush/model/rush.ttl", overload);
+    let compiled = compiled(&base.path().join("rush"));
+    assert_eq!(compiled.data.len(), 1);
+    insta::assert_snapshot!(compiled.warnings);
+    let snapshot = Snapshot::from_definitions(&compiled.definitions).unwrap();
+    let (root, rush) = (action(&snapshot, "Order.hold"), action(&snapshot, "HoldRush"));
+    assert_eq!(root.overloads, [(rush.iri.clone(), rush.subject.clone().unwrap())]);
+    assert_eq!((&rush.payload, &rush.key, rush.handler.is_some()), (&root.payload, &root.key, true));
+}
+
+#[test]
+fn a_field_is_as_strict_as_all_its_shapes_together() {
+    let model = r#"
+[] sh:targetClass :RushOrder ;
+    sh:property [ sh:path :status ; sh:in ( "OPEN" "LOST" ) ; sh:minCount 1 ] ,
+        [ sh:path :address ; sh:node [ sh:property [ sh:path :city ; sh:datatype xsd:string ] ] ] ;
+    sh:or ( [ sh:path :phone ; sh:minCount 1 ] [ sh:path :email ; sh:minCount 1 ] ) .
+"#;
+    let snapshot = snapshot(project(&[("model/rush.ttl", model)]).path());
+    let class = snapshot.class(&snapshot.project().expand(":RushOrder").unwrap()).unwrap();
+    let status = class.field("status").unwrap();
+    assert_eq!((status.single, status.required, status.choices.len()), (true, true, 1));
+    assert_eq!(status.kind, FieldKind::Literal(Datatype::String));
+    assert!(!class.field("phone").unwrap().required);
+    assert!(matches!(class.field("customer").unwrap().kind, FieldKind::Reference(Some(_))));
+    let address = snapshot.class(class.field("address").unwrap().kind.class().unwrap()).unwrap();
+    assert!(address.structure && address.field("city").is_some());
+    assert_eq!((class.shapes.len(), address.shapes.len(), class.key.len()), (2, 1, 1));
+}
+
+fn reference() -> std::path::PathBuf {
+    std::env::var("ONTACT_REFERENCE").expect("ONTACT_REFERENCE").into()
+}
+
+#[test]
+#[ignore = "needs ONTACT_REFERENCE"]
+fn the_example_project_compiles() {
+    let compiled = compiled(&reference().join("example"));
+    assert_eq!(
+        (compiled.definitions.actions.len(), compiled.warnings.len()),
+        (7, 2),
+        "{}",
+        compiled.warnings
+    );
+}
+
+#[test]
+#[ignore = "needs ONTACT_REFERENCE"]
+fn every_public_ontology_loads_whole() {
+    for (file, triples) in
+        [("schemaorg.ttl", 17949), ("org.ttl", 748), ("gist-core.ttl", 2317), ("iof-core.rdf", 3889)]
+    {
+        let folder = tempfile::tempdir().unwrap();
+        write(folder.path(), "ontact.toml", "[project]\nnamespace = 'urn:test:'");
+        let built_in = compiled(folder.path()).definitions.facts.len();
+        fs::create_dir(folder.path().join("model")).unwrap();
+        fs::copy(reference().join("suites/ontologies").join(file), folder.path().join("model").join(file))
+            .unwrap();
+        let compiled = compiled(folder.path());
+        assert_eq!(compiled.definitions.facts.len() - built_in, triples, "{file}\n{}", compiled.warnings);
+    }
+}
