@@ -3,7 +3,8 @@
 /// More names than this are no help as a list.
 const LISTED: usize = 12;
 
-/// The known name within a few slips of `written`, whatever the case and word separators.
+/// The known name within a few slips of `written`, whatever the case and word separators. It is near enough
+/// for later checks to read `written` as that name.
 pub fn nearest<S: AsRef<str>>(written: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
     let plain = |name: &str| name.to_lowercase().replace(['_', '-'], "");
     let written = plain(written);
@@ -23,7 +24,7 @@ pub fn suggest<S: AsRef<str>>(written: &str, known: impl IntoIterator<Item = S>)
     let names = || known.iter().map(AsRef::as_ref);
     let containing =
         || names().find(|name| written.len() > 3 && name.to_lowercase().contains(&written.to_lowercase()));
-    match nearest(written, names()).or_else(containing) {
+    match nearest(written, names()).or_else(containing).or_else(|| ontact_model::nearest(written, names())) {
         Some(name) => Some(format!("did you mean `{name}`?")),
         None if (1..=LISTED).contains(&known.len()) => Some(format!("use {}", one_of(names()))),
         None => None,

@@ -134,7 +134,7 @@ impl ActionFile {
             (&act::SUBJECT, class.as_ref().map(Term::from)),
             (&act::RESULT, class.as_ref().map(Term::from)),
             (&act::PAYLOAD, payload.value().map(Term::from)),
-            (&other::DESCRIPTION, fields.string("description").map(Term::string)),
+            (&other::DESCRIPTION, fields.prose("description").map(Term::string)),
         ];
         triples.extend(
             described.into_iter().filter_map(|(predicate, value)| Some(Triple::new(&iri, predicate, value?))),
@@ -193,7 +193,7 @@ pub(super) fn behaviour(fields: &Fields, contract: &Contract, context: &Context)
     let (rules, approvers) = (fields.list("policy"), fields.strings("approvers"));
     let approvers_place = fields.get("approvers").filter(|_| !approvers.is_empty()).map(|item| item.place());
     Behaviour {
-        description: fields.string("description").map(|text| text.trim().to_owned()),
+        description: fields.prose("description"),
         has_policy: !rules.is_empty() || fields.has_strays(),
         policy: rules.into_iter().filter_map(|item| rule(item, when)).collect(),
         approval: fields.get("approval").and_then(approval),

@@ -81,7 +81,7 @@ fn field(item: Item, namespace: &Iri, graph: &Graph, classes: &Classes) -> Optio
         required: get("required").and_then(Item::flag).unwrap_or(true) && get("default").is_none(),
         choices: Vec::new(),
         default: get("default").and_then(|value| default(value, kind.as_ref()?, namespace, graph)),
-        description: get("description").and_then(Item::string),
+        description: fields.as_ref().and_then(|fields| fields.prose("description")),
         kind: kind.unwrap_or(FieldKind::Any),
     })
 }
@@ -92,7 +92,9 @@ fn kind(item: Item, namespace: &Iri, graph: &Graph, classes: &Classes) -> Option
         return Some(FieldKind::Literal(datatype));
     }
     let iri = graph.names.resolve(name, namespace, &item.place(), item.report)?;
-    if classes.get(&iri).is_none() && iri.local_name().starts_with(char::is_lowercase) {
+    let is_like_a_type = iri.local_name().starts_with(char::is_lowercase)
+        || TYPES.iter().any(|(known, _)| known.eq_ignore_ascii_case(name));
+    if classes.get(&iri).is_none() && is_like_a_type {
         let names = TYPES.map(|(name, _)| name);
         let help = nearest(iri.local_name(), names).map_or_else(
             || format!("use a class, or {}", one_of(names)),

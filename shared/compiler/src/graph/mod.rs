@@ -13,6 +13,8 @@ use ontact_rdf::{
 };
 
 use self::terms::{Slip, Terms};
+use ontact_shacl::vocab::sh;
+
 pub use self::{
     names::Names,
     resource::{Resource, Statement},
@@ -121,12 +123,7 @@ impl Graph {
         for (parsed, _) in data {
             for (triple, line) in parsed.triples {
                 let place = parsed.file.line(line);
-                if let Some(literal) = triple.object.as_literal().filter(|literal| !literal.is_well_formed())
-                {
-                    let datatype = graph.names.show(literal.datatype.iri());
-                    let place = Place { words: Some(literal.text.clone()), ..place.clone() };
-                    report.warn(&place, format!("`{}` is not a valid {datatype}", literal.text), ());
-                }
+                graph.warn_about_data(&triple, &place, report);
                 facts.extend(graph.checked(triple, &place, &terms, &mut labels, report));
             }
         }
@@ -171,6 +168,30 @@ impl Graph {
             Term::Blank(_) => {}
         }
         Some(triple)
+    }
+
+    fn warn_about_data(&self, triple: &Triple, place: &Place, report: &Report) {
+        let at = |words: &str| Place { words: Some(words.into()), ..place.clone() };
+        let is_shaped = || !self.facts.subjects(Some(&sh::TARGET_CLASS), Some(&triple.object)).is_empty();
+        match &triple.object {
+            Term::Literal(literal) if !literal.is_well_formed() => {
+                let datatype = self.names.show(literal.datatype.iri());
+                report.warn(&at(&literal.text), format!("`{}` is not a valid {datatype}", literal.text), ());
+            }
+            Term::Iri(class)
+                if triple.predicate == rdf::TYPE
+                    && self.is_own(class)
+                    && self.facts.get(&triple.object).is_none()
+                    && !is_shaped()
+                    && !self.has_broken_files()
+                    && self.reported.borrow_mut().insert(class.clone()) =>
+            {
+                let known: Vec<_> = self.facts.entities().filter_map(|(node, _)| node.as_iri()).collect();
+                let message = format!("the model has no class `{}`", self.names.show(class));
+                report.warn(&at(class.local_name()), message, self.names.suggest(class, known.into_iter()));
+            }
+            _ => {}
+        }
     }
 
     /// Where a triple was written.

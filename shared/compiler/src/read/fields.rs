@@ -1,6 +1,6 @@
 //! Takes typed values out of a tree, and reports each key or value that doesn't belong.
 
-use ontact_openapi::tree::Node;
+use ontact_openapi::tree::{Node, Value};
 
 use crate::{
     nearest::{nearest, suggest},
@@ -37,6 +37,7 @@ impl<'a> Item<'a> {
     fn expected<T>(&self, kind: &str) -> Option<T> {
         let found = match self.node.text() {
             Some(text) if text.trim().is_empty() => "empty".to_owned(),
+            Some(text) if matches!(self.node.value, Value::Text(_)) => format!("the text {text:?}"),
             Some(text) => format!("`{text}`"),
             None if self.node.is_list() => "a list".to_owned(),
             None if self.node.is_map() => "a map".to_owned(),
@@ -136,6 +137,13 @@ impl<'a> Fields<'a> {
 
     pub fn string(&self, key: &str) -> Option<String> {
         self.get(key)?.string()
+    }
+
+    /// Text for people to read, which may be left empty.
+    pub fn prose(&self, key: &str) -> Option<String> {
+        let is_blank =
+            |item: &Item| item.node.is_null() || item.node.text().is_some_and(|text| text.trim().is_empty());
+        Some(self.get(key).filter(|item| !is_blank(item))?.text()?.trim().to_owned())
     }
 
     pub fn flag(&self, key: &str) -> Option<bool> {

@@ -151,3 +151,14 @@ fn forms_that_are_not_built_are_refused() {
         "  - { name: wait, await: { event: x } }\nreturns: {}\nkind: query\nrefresh: Get\nmirrors: Order\n";
     assert_snapshot!(changed(&[("name: erp", step), ("$params.reason", "Held ${params.reason}")], more));
 }
+
+#[test]
+fn a_placeholder_needs_an_argument_that_is_always_there() {
+    let step = "  - { name: b, system: bare, method: GET, path: '/{a}/{b}', arg_mapping: { path.b: $this.status? } }";
+    assert_snapshot!(changed(&[], step));
+}
+
+#[test]
+fn a_writeback_needs_a_step_that_has_its_value() {
+    assert_snapshot!(changed(&[], "writeback_property: status"));
+}

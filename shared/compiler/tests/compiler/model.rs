@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::project::{HOLD, errors};
+use crate::project::{HOLD, compiled, errors, project};
 
 fn turtle(text: &str) -> String {
     errors(&[("model/test.ttl", text)])
@@ -10,8 +10,8 @@ fn turtle(text: &str) -> String {
 
 #[test]
 fn syntax_errors_hide_nothing_and_cause_nothing() {
-    let action = HOLD.replace("Order\n", "Invoice\n");
-    let text = "\n:A a owl:Class\n:Invoice a owl:Class .\n:B a owl:Class .\n:C dct:title 'x' .\n:D a owl:Class ; dct:title 'y' .\n";
+    let action = HOLD.replace("name: Order", "name: Invoice");
+    let text = "\n:A a owl:Class\n:Invoice a owl:Class ; owl:hasKey ( :number ) .\n:B a owl:Class .\n:C dct:title 'x' .\n:D a owl:Class ; dct:title 'y' .\n";
     assert_snapshot!(errors(&[("model/test.ttl", text), ("actions/hold.yaml", &action)]));
 }
 
@@ -52,6 +52,7 @@ fn shapes_and_keys_must_make_sense() {
     sh:property [ sh:path <urn:other:status> ] ;
     sh:property [ sh:path :due ; sh:maxCount 'one' ] .
 :Customer owl:hasKey :name .
+[] sh:targetClass :Custmer .
 "
     ));
 }
@@ -89,8 +90,8 @@ fn unsound_overloads_are_refused() {
     rars-act:isClassifiedAs rars-act:Query ;
     rars-act:payloadScheme :Note .
 :C a rars-act:Action ; rars-act:overloads :Base ; rars-act:subjectScheme :RushOrder .
-:D a rars-act:Action ; rars-act:overloads :E .
-:E a rars-act:Action ; rars-act:overloads :D .
+:D a rars-act:Action ; rars-act:overloads :E ; rars-act:subjectScheme :Order .
+:E a rars-act:Action ; rars-act:overloads :D ; rars-act:subjectScheme :Order .
 :F a rars-act:Action ; rars-act:overloads :Bsae .
 :G a rars-act:Action ; rars-act:overloads :Base .
 "
@@ -146,4 +147,35 @@ fn agents_are_checked_although_they_do_not_run() {
     rars-ai:taskPrompt [ a rars-build:Artifact ] ] .
 "
     ));
+}
+
+#[test]
+fn doubtful_data_and_stray_files_are_warnings() {
+    let data = "\n:a a :Ordr ; :total 'much'^^xsd:decimal .\n:b a :Ordr .";
+    let folder = project(&[("data/orders.ttl", data), ("model/orders.csv", ""), ("actions/hold.ttl", "")]);
+    assert_snapshot!(compiled(folder.path()).warnings);
+}
+
+#[test]
+fn a_mapping_names_known_classes_and_properties() {
+    assert_snapshot!(turtle(
+        r#"
+:Get a rars-act:Action ; rars-act:isClassifiedAs rars-act:Query ; rars-act:resultScheme :Order ;
+    rars-act:handler [ a rars-act:ServiceIntegration ; rars-act:service "bare" ;
+        rars-act:requestTemplate [ ontact:method "GET" ; ontact:path "/orders" ] ;
+        rars-act:responseTemplate [ rml:logicalSource [ rml:iterator "$" ] ;
+            rml:subjectMap [ rml:template "urn:order:{id}" ; rml:class :Ordr ] ;
+            rml:predicateObjectMap [ rml:predicate :staus ; rml:objectMap [ rml:reference "status" ] ]
+        ] ] .
+"#
+    ));
+}
+
+#[test]
+fn entities_that_would_fill_memory_are_refused() {
+    let entities: String = (1..30).map(|n| format!("<!ENTITY e{n} \"&e{0};&e{0};\">", n - 1)).collect();
+    let xml = format!("<!DOCTYPE r [<!ENTITY e0 \"a\">{entities}]><r/>");
+    assert!(
+        errors(&[("model/a.rdf", &xml)]).contains("entities make the document more than 100 times larger")
+    );
 }

@@ -163,3 +163,72 @@ fn every_public_ontology_loads_whole() {
         assert_eq!(compiled.definitions.facts.len() - built_in, triples, "{file}\n{}", compiled.warnings);
     }
 }
+
+#[test]
+#[ignore = "needs ONTACT_REFERENCE"]
+fn a_do_and_undo_pair_of_each_public_api_compiles() {
+    for (file, operation, arguments, undo, undo_arguments) in [
+        (
+            "petstore.yaml",
+            "addPet",
+            "body.name: $this.number, body.photoUrls: [a], body.status: available",
+            "deletePet",
+            "path.petId: $steps.s.response.id",
+        ),
+        (
+            "twilio-messaging-v1.json",
+            "CreateService",
+            "body.FriendlyName: $this.number, body.StickySender: true",
+            "DeleteService",
+            "path.Sid: $steps.s.response.sid",
+        ),
+        (
+            "adyen-checkout-v71.json",
+            "post-payments",
+            "body.amount.currency: EUR, body.amount.value: 5, body.reference: $this.number, body.merchantAccount: m, body.returnUrl: x, body.paymentMethod.type: scheme",
+            "post-payments-paymentPspReference-reversals",
+            "path.paymentPspReference: $steps.s.response.pspReference, body.merchantAccount: m",
+        ),
+        (
+            "xero-accounting.yaml",
+            "createAccount",
+            "header.xero-tenant-id: t, body.Code: 200, body.Name: $this.number, body.Type: EXPENSE",
+            "deleteAccount",
+            "header.xero-tenant-id: t, path.AccountID: $steps.s.response.Accounts.0.AccountID",
+        ),
+        (
+            "paypal-subscriptions-v1.json",
+            "subscriptions.create",
+            "body.plan_id: $this.number",
+            "subscriptions.cancel",
+            "path.id: $steps.s.response.id, body.reason: $cancel.reason",
+        ),
+        (
+            "box.json",
+            "post_folders",
+            "body.name: $this.number, body.parent.id: 0, query.fields: [id, name]",
+            "delete_folders_id",
+            "path.folder_id: $steps.s.response.id, query.recursive: true",
+        ),
+        (
+            "slack-web.json",
+            "chat_postMessage",
+            "body.channel: c, body.text: $this.number",
+            "chat_delete",
+            "body.channel: $steps.s.response.channel, body.ts: $steps.s.response.ts",
+        ),
+    ] {
+        let document = reference().join("suites/openapi").join(file);
+        let settings = format!(
+            "{SETTINGS}[systems.api]\nopenapi = {document:?}\nauth = {{ type = 'bearer', secret = 'api' }}"
+        );
+        let step = format!(
+            "  - {{ name: s, system: api, operation_id: {operation}, arg_mapping: {{ {arguments} }},\n"
+        );
+        let undo =
+            format!("      compensation: {{ operation_id: {undo}, arg_mapping: {{ {undo_arguments} }} }} }}");
+        let folder =
+            project(&[("ontact.toml", &settings), ("actions/hold.yaml", &format!("{HOLD}{step}{undo}"))]);
+        assert!(compiled(folder.path()).warnings.is_empty(), "{file}");
+    }
+}

@@ -8,6 +8,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 pub const MAX_NESTING: usize = 64;
+/// Aliases may make a document this many times larger than its text.
+pub const MAX_EXPANSION: usize = 100;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {message}")]

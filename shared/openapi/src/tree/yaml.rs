@@ -5,10 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use indexmap::IndexMap;
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 
-use super::{Error, MAX_NESTING, Node, Tree, Value, insert};
-
-/// Aliases may make a document this many times larger than its text.
-const MAX_EXPANSION: usize = 100;
+use super::{Error, MAX_EXPANSION, MAX_NESTING, Node, Tree, Value, insert};
 
 struct Anchored {
     node: Node,
