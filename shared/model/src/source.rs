@@ -140,6 +140,11 @@ impl<'a> Scope<'a> {
         Self { inputs, actor, responses: None, written: None, run: None, cancel_reason: None }
     }
 
+    /// The payload as its caller could have written it, with its defaults filled in.
+    pub fn payload(&self) -> Map<String, Value> {
+        self.inputs.params.iter().map(|(name, value)| (name.clone(), close(value.clone()))).collect()
+    }
+
     /// `None` when the value is missing or null. A secret never has a value here.
     pub fn get(&self, source: &Source) -> Option<Value> {
         let Inputs { target, params, functions } = self.inputs;
@@ -153,7 +158,7 @@ impl<'a> Scope<'a> {
                 .map(close)
             }
             Source::Before(path) => follow(target, path).map(close),
-            Source::Params(path) if path.is_empty() => Some(close(Value::Object(params.clone()))),
+            Source::Params(path) if path.is_empty() => Some(self.payload().into()),
             Source::Params(path) => follow(params, path).map(close),
             Source::Actor(path) => follow(&self.actor.claims, path),
             Source::Step { name, path } => descend(self.responses?.get(name)?, path),

@@ -43,6 +43,7 @@ pub(crate) fn generate(maps: &[TriplesMap], tables: &[Table<'_>]) -> Result<Mapp
         stages.push(Stage { map, table, subjects });
     }
     let mut mapped = Mapped {
+        records: tables.iter().map(Table::len).sum(),
         predicates: maps.iter().map(|map| map.predicates().cloned().collect()).collect(),
         makers: (maps.len() > 1).then(|| makers(&stages)),
         quads: maps.iter().any(TriplesMap::names_graphs).then(OrderedSet::default),

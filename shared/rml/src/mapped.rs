@@ -11,6 +11,8 @@ use crate::mapping::distinct;
 pub struct Mapped {
     /// The triples of all graphs. A subject that got no triple is here as an empty entity.
     pub facts: Facts,
+    /// How many records the iterators gave, whether or not they had a subject.
+    pub records: usize,
     /// The constant predicates of each triples map.
     pub(crate) predicates: Vec<Vec<Iri>>,
     /// Which triples maps made each subject. Not kept when there is only one.

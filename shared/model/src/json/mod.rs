@@ -5,7 +5,7 @@ mod scalar;
 mod schema;
 mod write;
 
-pub use read::{Origin, Reader};
+pub use read::{Node, Origin, Reader};
 pub use scalar::{read_term, write_term};
 pub use schema::{result_schema, schema};
 use serde::{Deserialize, Serialize};

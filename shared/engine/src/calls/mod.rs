@@ -1,0 +1,9 @@
+//! One call to a system: its credentials, one attempt at it, and what the attempts add up to.
+
+mod attempts;
+mod credentials;
+mod send;
+
+pub(crate) use attempts::{Attempts, Rules, Verdict};
+pub(crate) use credentials::Tokens;
+pub(crate) use send::Dial;

@@ -1,0 +1,247 @@
+//! One attempt at a call: everything that can go wrong before sending, and then the exchange itself.
+
+use std::time::Duration;
+
+use http::{
+    HeaderName, HeaderValue,
+    header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER},
+};
+use ontact_model::{
+    Call, Outcome, Snapshot, System,
+    json::nests_deeper,
+    request::{self, Filling, escape},
+    source::{Scope, Source},
+};
+use ontact_ports::{HttpError, HttpRequest, Secret, Time};
+use serde_json::Value;
+
+use super::{
+    Attempts, Rules, Verdict,
+    attempts::{Attempt, classify},
+    credentials::{Credential, secrets_of},
+};
+use crate::{Engine, road::Fault};
+
+/// How much of an error's body goes into its account.
+const QUOTED: usize = 300;
+/// A shorter secret could be part of honest data, so it is removed only from errors.
+const DISTINCT_SECRET: usize = 8;
+
+/// A call that is ready to send.
+pub(crate) struct Dial<'a> {
+    engine: &'a Engine,
+    snapshot: &'a Snapshot,
+    call: &'a Call,
+    system: &'a System,
+    /// Or the attempt that ended before it could be sent.
+    request: Result<HttpRequest, Attempt>,
+    credential: Option<Secret>,
+    /// Whatever must not come back in a response.
+    secrets: Vec<Secret>,
+}
+
+impl<'a> Dial<'a> {
+    /// `key` is the call's idempotency key. Nothing is sent to the system itself.
+    pub async fn prepare(
+        engine: &'a Engine,
+        snapshot: &'a Snapshot,
+        call: &'a Call,
+        scope: Scope<'_>,
+        key: &str,
+    ) -> Result<Self, Fault> {
+        let system = Engine::system(snapshot, call)?;
+        let url = engine.url(&call.system, system)?;
+        let mut named = Vec::new();
+        for (name, optional) in secrets_of(call, system) {
+            named.extend(engine.secret(name, optional, false).await?.map(|secret| (name, secret)));
+        }
+        let fill = |source: &Source| {
+            let value = match source {
+                Source::Secret(name) => {
+                    named.iter().find(|(own, _)| own == name).map(|(_, secret)| secret.expose().into())
+                }
+                _ => scope.get(source),
+            };
+            value.map_or(Filling::Missing, Filling::Value)
+        };
+        let built = request::build(call, fill).map_err(|cause| Fault::failed("unresolved", cause))?;
+        let credential = match system.auth.as_ref().zip(named.first()) {
+            Some((auth, (_, secret))) => {
+                engine.credential(auth, secret, (url, system.timeout), None).await.map(Some)
+            }
+            None => Ok(None),
+        };
+        let sent = credential
+            .as_ref()
+            .ok()
+            .and_then(Option::as_ref)
+            .map(|(Credential::Header(_, s) | Credential::Query(_, s))| s.clone());
+        let request = match credential {
+            Ok(credential) => Ok(assemble(call, system, url, built, credential, key)
+                .map_err(|cause| Fault::failed("unresolved", cause))?),
+            Err(attempt) => Err(attempt),
+        };
+        let token = sent
+            .as_ref()
+            .and_then(|header| header.expose().split_once(' '))
+            .map(|(_, token)| Secret::new(token));
+        let secrets = named.into_iter().map(|(_, secret)| secret).chain(token).collect();
+        Ok(Self { engine, snapshot, call, system, request, credential: sent, secrets })
+    }
+
+    /// Sends it, and adds how that ended to `attempts`.
+    pub async fn send(mut self, attempts: &mut Attempts, rules: &Rules) -> Verdict {
+        let engine = self.engine;
+        let mut attempt = match std::mem::replace(&mut self.request, Ok(HttpRequest::default())) {
+            Ok(request) => self.exchange(request, attempts.doubt).await,
+            Err(unsent) => unsent,
+        };
+        if attempt.status == Some(401) && attempt.outcome == Outcome::Failed && !attempts.refreshed {
+            attempts.refreshed = true;
+            if self.refresh().await {
+                attempt.outcome = Outcome::Retry;
+            }
+        }
+        attempts.record(attempt, rules, engine.now(), |first, count, longest| {
+            engine.backoff(first, count, longest)
+        })
+    }
+
+    /// Whether there is now another credential to try.
+    async fn refresh(&self) -> bool {
+        let (Some(auth), Some((name, _))) = (&self.system.auth, secrets_of(self.call, self.system).next())
+        else {
+            return false;
+        };
+        let (Ok(Some(secret)), Ok(url)) =
+            (self.engine.secret(name, false, true).await, self.engine.url(&self.call.system, self.system))
+        else {
+            return false;
+        };
+        let fresh =
+            self.engine.credential(auth, &secret, (url, self.system.timeout), self.credential.as_ref()).await;
+        matches!(fresh, Ok(Credential::Header(_, fresh) | Credential::Query(_, fresh)) if Some(&fresh) != self.credential.as_ref())
+    }
+
+    async fn exchange(&self, request: HttpRequest, repeated: bool) -> Attempt {
+        let limits = &self.snapshot.project().limits;
+        let (status, retry_after, body) =
+            match self.engine.ports.http.send(request, self.system.timeout, limits.response_body).await {
+                Ok(response) => {
+                    let wait = response
+                        .headers()
+                        .get(RETRY_AFTER)
+                        .and_then(|value| retry_after(value.to_str().ok()?, self.engine.now()));
+                    (response.status(), wait, Ok(response.into_body()))
+                }
+                Err(HttpError::TooLarge(status)) => (
+                    status,
+                    None,
+                    Err(format!(
+                        "its response has more than {} bytes (the limit `response_body`)",
+                        limits.response_body
+                    )),
+                ),
+                Err(HttpError::NotSent(cause)) => {
+                    return Attempt::unanswered(Outcome::Retry, self.scrub(cause, 1));
+                }
+                Err(HttpError::Lost(cause)) => {
+                    return Attempt::unanswered(Outcome::Unknown, self.scrub(cause, 1));
+                }
+            };
+        let text =
+            body.as_ref().map(|body| self.scrub(String::from_utf8_lossy(body).into_owned(), DISTINCT_SECRET));
+        let parsed =
+            text.as_ref().map_err(|flaw| (*flaw).clone()).and_then(|text| parse(text, limits.nesting));
+        let (response, flaw) =
+            parsed.map_or_else(|flaw| (Value::Null, Some(flaw)), |response| (response, None));
+        let outcome = classify(
+            self.system,
+            status.as_u16(),
+            &response,
+            retry_after.is_some(),
+            repeated && self.call.method == "DELETE",
+        );
+        let mut account = status.to_string();
+        if let Some(text) = text.ok().filter(|text| outcome != Outcome::Done && !text.trim().is_empty()) {
+            account =
+                format!("{account}: {}", self.scrub(text, 1).trim().chars().take(QUOTED).collect::<String>());
+        }
+        Attempt { outcome, status: Some(status.as_u16()), response, flaw, retry_after, account }
+    }
+
+    /// Some systems quote the request back, credentials and all.
+    fn scrub(&self, mut text: String, shortest: usize) -> String {
+        for secret in self.secrets.iter().map(Secret::expose).filter(|secret| secret.len() >= shortest) {
+            let in_json = Value::from(secret).to_string();
+            for spelling in [secret, in_json.trim_matches('"'), &escape(secret)] {
+                if !spelling.is_empty() && text.contains(spelling) {
+                    text = text.replace(spelling, "[secret]");
+                }
+            }
+        }
+        text
+    }
+}
+
+fn assemble(
+    call: &Call,
+    system: &System,
+    url: &str,
+    mut built: request::Request,
+    credential: Option<Credential>,
+    key: &str,
+) -> Result<HttpRequest, String> {
+    if let Some(Credential::Query(name, secret)) = &credential {
+        built.add_query(name, secret.expose());
+    }
+    let (content_type, body) = built.encode_body(call).unzip();
+    let mut request = http::Request::builder()
+        .method(built.method.as_str())
+        .uri(format!("{url}{}", built.path))
+        .header(ACCEPT, HeaderValue::from_static("application/json, */*;q=0.5"))
+        .body(body.unwrap_or_default().into())
+        .map_err(|error| format!("the request to {} is not valid: {error}", call.system))?;
+    let fixed = system.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    let mapped = built.headers.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)));
+    let keyed = system
+        .idempotency_header
+        .as_deref()
+        .filter(|_| !matches!(call.method.as_str(), "GET" | "HEAD"))
+        .map(|name| (name, key));
+    let credential = if let Some(Credential::Header(name, secret)) = &credential {
+        Some((name.as_str(), secret.expose()))
+    } else {
+        None
+    };
+    let typed = content_type.as_deref().map(|value| (CONTENT_TYPE.as_str(), value));
+    for (name, value) in typed.into_iter().chain(fixed).chain(keyed).chain(mapped).chain(credential) {
+        let header = HeaderName::try_from(name).ok().zip(HeaderValue::from_bytes(value.as_bytes()).ok());
+        let (name, value) = header
+            .ok_or_else(|| format!("the header {name} has a name or a value that HTTP doesn't allow"))?;
+        request.headers_mut().insert(name, value);
+    }
+    Ok(request)
+}
+
+/// JSON if it is JSON, null if it is empty, and otherwise the text itself.
+fn parse(text: &str, nesting: usize) -> Result<Value, String> {
+    let text = text.trim_start_matches('\u{feff}');
+    let too_deep = || Err(format!("its response nests more than {nesting} deep (the limit `nesting`)"));
+    match serde_json::from_str(text) {
+        Ok(json) if nests_deeper(&json, nesting) => too_deep(),
+        Ok(json) => Ok(json),
+        Err(error) if error.to_string().starts_with("recursion limit") => too_deep(),
+        Err(_) if text.trim().is_empty() => Ok(Value::Null),
+        Err(_) => Ok(text.into()),
+    }
+}
+
+fn retry_after(value: &str, now: Time) -> Option<Duration> {
+    value
+        .trim()
+        .parse()
+        .ok()
+        .map(Duration::from_secs)
+        .or_else(|| Some(Time::from_http_date(value)?.since(now)))
+}

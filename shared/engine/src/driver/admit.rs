@@ -1,0 +1,261 @@
+//! An invocation takes the road: policy on fresh data, the cache, consent, the lock, and then its handler.
+
+use std::sync::Arc;
+
+use ontact_model::{
+    Handler, Kind, Returns, Saga, Snapshot,
+    policy::{Authorized, Consent},
+    request::Request,
+    source::Scope,
+};
+use ontact_rdf::{Entity, View};
+use ontact_script::Machine;
+
+use super::{Driver, Flow, Halt, Origin, Step, astray, lock::Turn, top};
+use crate::{
+    Refusal,
+    cache::Lookup,
+    digest,
+    records::{Effect, Failure, Frame, Happening, Purpose, State, Status},
+    road::{Admitted, Road, own_facts, preview},
+    session::Stop,
+};
+
+impl Driver<'_> {
+    pub(super) async fn admit(&mut self) -> Step {
+        match self.pass().await {
+            Err(Halt::Failed(failure)) if self.target.stack.len() == 1 => Ok(self.skip(failure)),
+            other => other,
+        }
+    }
+
+    /// Nothing has happened to the target, and nothing will.
+    fn skip(&mut self, failure: Failure) -> Flow {
+        self.target.stack.clear();
+        self.record_failure(failure);
+        self.end(Status::Skipped)
+    }
+
+    async fn pass(&mut self) -> Step {
+        let (engine, snapshot, run) = (self.engine(), self.snapshot.clone(), self.session.head.run.clone());
+        let depth = self.target.stack.len();
+        let mut admitted = match self.judge(&snapshot, depth - 1).await? {
+            Ok(admitted) => admitted,
+            Err(refusal) if self.origin == Origin::Request && depth == 1 && !self.session.is_stored() => {
+                return Err(Stop::Refused(refusal).into());
+            }
+            Err(refusal) => return Err(refusal.into()),
+        };
+        let (action, handler) = (admitted.located.dispatched.action, admitted.located.dispatched.handler);
+        let saga = handler.saga();
+        let mutates = action.kind == Kind::Mutation && saga.is_some();
+        if depth == 1 {
+            self.target.key.clone_from(&admitted.located.key);
+        } else if mutates
+            && self.target.effects.is_empty()
+            && let Err(failure) = self.reconsider(&snapshot).await?
+        {
+            return Ok(self.skip(failure));
+        }
+
+        let invocation = top(&mut self.target)?.invocation.clone();
+        let question =
+            engine.cache_question(&snapshot, &self.known, &admitted, &invocation, &run.actor).await?;
+        let ticket = match engine.look_up(vec![question]).await?.pop() {
+            Some(Lookup::Hit(output))
+                if depth == 1 && self.origin == Origin::Request && !self.session.is_stored() =>
+            {
+                return Ok(Flow::Cached(output));
+            }
+            Some(Lookup::Hit(output)) => {
+                self.session.note(Happening::Cached, action.name.clone());
+                return Ok(self.returned(output));
+            }
+            Some(Lookup::Miss(ticket)) => ticket,
+            None => None,
+        };
+
+        let subject = invocation.subject.as_ref();
+        let requests = match saga {
+            Some(saga) => self.preview(&snapshot, saga, &mut admitted, subject).await?,
+            None => Vec::new(),
+        };
+        if let Some(flow) = self.obtain_consent(&admitted, saga, requests)? {
+            return Ok(flow);
+        }
+        if let Some(subject) = subject.filter(|_| mutates) {
+            match self.take_lock(subject).await? {
+                Turn::Ours => {}
+                Turn::Later => return Ok(self.wait_a_turn()),
+                Turn::Blocked(reason) => return Err(Halt::Failed(Failure::new("locked", reason))),
+            }
+        }
+        self.start(admitted, ticket)
+    }
+
+    /// Dispatches a frame on the run's own definitions, and asks the policy of those deployed now.
+    async fn judge<'s>(
+        &mut self,
+        snapshot: &'s Arc<Snapshot>,
+        at: usize,
+    ) -> Result<Result<Admitted<'s>, Refusal>, Halt> {
+        let (engine, deployed) = (self.engine(), self.engine().snapshot());
+        let actor = self.session.head.run.actor.clone();
+        let Frame { invocation, handler, .. } = self.target.stack.get(at).ok_or_else(astray)?;
+        let own = Road { snapshot, actor: &actor, now: engine.now() };
+        // A script that is under way may go on calling an action that a later deployment has dropped.
+        let redeployed =
+            deployed.id() != snapshot.id() && (at == 0 || deployed.action(&invocation.action).is_some());
+        let judge = |view: &dyn View| {
+            if !redeployed {
+                return own.admit(view, invocation);
+            }
+            let today = Road { snapshot: &deployed, ..own }.admit(view, invocation)?;
+            let located = own.locate(view, invocation)?;
+            same_overload(&located.dispatched.action.iri, today.located.dispatched.action)?;
+            Ok(Admitted { located, authorized: today.authorized })
+        };
+        if own.open(&invocation.action, &invocation.grants).is_ok() {
+            self.known.load(&*engine.ports.graph, snapshot, &invocation.subject).await?;
+        }
+        let admitted = self.known.read(&*engine.ports.graph, snapshot, judge).await?;
+        Ok(admitted.and_then(|admitted| {
+            handler
+                .iter()
+                .try_for_each(|earlier| same_overload(earlier, admitted.located.dispatched.action))?;
+            Ok(admitted)
+        }))
+    }
+
+    /// A script may have waited for days. Before its first effect, its own policy is asked again.
+    async fn reconsider(&mut self, snapshot: &Arc<Snapshot>) -> Result<Result<(), Failure>, Halt> {
+        let authorized = match self.judge(snapshot, 0).await? {
+            Ok(admitted) => admitted.authorized,
+            Err(refusal) => return Ok(Err(refusal.into())),
+        };
+        let given = &self.target.stack.first().ok_or_else(astray)?.permit.given;
+        Ok(outstanding(&authorized, given).map_or(Ok(()), |_| Err(unasked())))
+    }
+
+    /// Resolves every source that needs no response. What can't be finished and undone isn't begun.
+    async fn preview(
+        &mut self,
+        snapshot: &Arc<Snapshot>,
+        saga: &Saga,
+        admitted: &mut Admitted<'_>,
+        subject: Option<&ontact_rdf::Iri>,
+    ) -> Result<Vec<Request>, Halt> {
+        let (engine, located) = (self.engine(), &mut admitted.located);
+        located.inputs.functions = engine
+            .evaluate_functions(snapshot, saga.calls(), || self.known.own_facts(subject, &located.payload))
+            .await?;
+        for call in saga.calls() {
+            engine.check_reachable(snapshot, call).await?;
+        }
+        let check = |view: &dyn View| preview::check_target(snapshot, view, located, subject);
+        self.known.read(&*engine.ports.graph, snapshot, check).await?.map_err(Halt::Failed)?;
+        preview::requests(saga, Scope::new(&located.inputs, &self.session.head.run.actor))
+            .map_err(Halt::Failed)
+    }
+
+    /// `None` once everyone who must has said yes to these very calls.
+    fn obtain_consent(
+        &mut self,
+        admitted: &Admitted<'_>,
+        saga: Option<&Saga>,
+        requests: Vec<Request>,
+    ) -> Result<Option<Flow>, Halt> {
+        let (action, frame) = (admitted.located.dispatched.action, top(&mut self.target)?);
+        let wanted = outstanding(&admitted.authorized, &frame.permit.given);
+        if wanted.is_none() && frame.permit.given.is_empty() {
+            return Ok(None);
+        }
+        let calls = preview::calls(saga, requests);
+        let shown = digest(&calls);
+        if *frame.permit.shown.get_or_insert_with(|| shown.clone()) != shown {
+            return Err(Halt::Failed(Failure::new(
+                "calls_changed",
+                "its calls have changed since they were approved",
+            )));
+        }
+        let Some(consent) = wanted else { return Ok(None) };
+        let needed = frame.permit.needed.get_or_insert_with(|| admitted.authorized.consents().to_vec());
+        if !needed.iter().any(|earlier| earlier.covers(consent)) {
+            return Err(Halt::Failed(unasked()));
+        }
+        frame.handler = Some(action.iri.clone());
+        let target = admitted
+            .located
+            .key
+            .as_ref()
+            .map(|key| key.as_str().map_or_else(|| key.to_string(), str::to_owned));
+        let target = target.or(frame.invocation.subject.as_ref().map(ToString::to_string));
+        let label = self.session.consent_label(consent, &action.name, target);
+        let mut task = self.session.task(Purpose::Proceed(consent.clone()), label);
+        (task.action, task.subject, task.calls) =
+            (action.name.clone(), frame.invocation.subject.clone(), calls);
+        task.payload = Scope::new(&admitted.located.inputs, &self.session.head.run.actor).payload();
+        self.session.ask(task);
+        Ok(Some(Flow::Go))
+    }
+
+    /// Only an admitted invocation gets a handler.
+    fn start(
+        &mut self,
+        Admitted { located, authorized }: Admitted<'_>,
+        ticket: Option<crate::cache::Ticket>,
+    ) -> Step {
+        let (action, began) = (located.dispatched.action, self.engine().now());
+        let frame = top(&mut self.target)?;
+        let subject = frame.invocation.subject.as_ref();
+        frame.state = match located.dispatched.handler {
+            Handler::Saga(saga) => {
+                let locked = subject.filter(|_| action.kind == Kind::Mutation);
+                let mut before = Entity::default();
+                for (property, value) in
+                    locked.and_then(|subject| self.known.entity(subject)).into_iter().flat_map(Entity::pairs)
+                {
+                    if !matches!(saga.returns, Returns::Target)
+                        || saga.writeback.as_deref() == Some(property.local_name())
+                    {
+                        before.insert(property, value.clone());
+                    }
+                }
+                self.provisional = action.kind == Kind::Mutation;
+                let effect =
+                    Box::new(Effect::new(action.iri.clone(), frame.serial, locked.cloned(), located.inputs));
+                State::Calling { effect, next: 0, began, before }
+            }
+            Handler::Script(script) => State::Scripting {
+                machine: Machine::new(&script.program),
+                own: own_facts(subject, None, &located.payload),
+            },
+            Handler::Human(_) => State::Asking(None),
+            Handler::Agent(_) => {
+                return Err(Halt::Failed(Failure::new(
+                    "unsupported",
+                    format!("{} has an agentic handler, which this release can't run", action.name),
+                )));
+            }
+        };
+        (frame.handler, frame.ticket) = (Some(action.iri.clone()), ticket);
+        self.session.note(Happening::Allowed, format!("{}: {}", action.name, authorized.reason()));
+        Ok(Flow::Go)
+    }
+}
+
+fn outstanding<'a>(authorized: &'a Authorized, given: &[Consent]) -> Option<&'a Consent> {
+    authorized.consents().iter().find(|needed| !given.iter().any(|yes| yes.covers(needed)))
+}
+
+fn unasked() -> Failure {
+    Failure::new("approval_needed", "it now needs an approval that wasn't given")
+}
+
+fn same_overload(earlier: &ontact_rdf::Iri, now: &ontact_model::Action) -> Result<(), Refusal> {
+    if *earlier == now.iri {
+        Ok(())
+    } else {
+        Err(Refusal::Conflict(format!("it now dispatches to {}", now.name)))
+    }
+}

@@ -1,0 +1,112 @@
+//! A target fails or is cancelled, and then it ends.
+
+use std::time::Duration;
+
+use ontact_ports::graph::Change;
+
+use super::{Driver, Flow, Step, conclude::say};
+use crate::{
+    known::Known,
+    provenance::describe_run,
+    records::{Failure, Frame, Happening, Phase, State, Status, Undo},
+};
+
+impl Driver<'_> {
+    /// Any failure, under any handler, undoes the effects in reverse order.
+    pub(super) fn fail(&mut self, failure: Failure) -> Flow {
+        if self.target.undo.is_some() {
+            return self.stuck(&failure.message, None);
+        }
+        let (reason, by) = (failure.message.clone(), self.session.head.run.actor.sub.clone());
+        self.record_failure(failure);
+        self.begin_undo(Status::Failed, reason, by, Vec::new())
+    }
+
+    pub(super) fn record_failure(&mut self, failure: Failure) {
+        self.session.note(Happening::Error, failure.message.clone());
+        self.target.reason = Some(failure.message.clone());
+        self.session.head.error = Some(failure);
+    }
+
+    /// Acts on a pending cancel, if there is one and the target is at a point where it can stop.
+    pub(super) fn cancel(&mut self) -> Option<Flow> {
+        self.session.head.signals.cancel.as_ref()?;
+        if self.session.head.status.is_final() && self.session.head.status != Status::Succeeded {
+            self.session.head.signals.cancel = None;
+            return None;
+        }
+        let task = self.session.cancel_task(self.target.has_effects());
+        match self.target.stack.last().map(|frame| &frame.state) {
+            Some(State::Writing(_)) => return None,
+            // A call in doubt is settled first. And nobody is asked while a subject is locked.
+            Some(State::Calling { .. }) if self.target.attempts.doubt || task.is_some() => return None,
+            _ => {}
+        }
+        if let Some(mut task) = task {
+            task.subject.clone_from(&self.target.subject);
+            self.session.ask(task);
+            return Some(Flow::Go);
+        }
+        let cancel = self.session.take_cancel()?;
+        Some(self.begin_undo(Status::Cancelled, cancel.reason, cancel.by, cancel.approved_by))
+    }
+
+    fn begin_undo(&mut self, ending: Status, reason: String, by: String, approved_by: Vec<String>) -> Flow {
+        let untouched = self.target.stack.is_empty();
+        let mut phase = Phase::Locking;
+        match self.target.stack.pop() {
+            // The saga under way keeps its lock until it has been undone.
+            Some(Frame { state: State::Calling { effect, .. }, .. }) if !effect.standing.is_empty() => {
+                self.target.effects.push(*effect);
+                phase = Phase::Compensating;
+            }
+            _ => self.release_lock(),
+        }
+        self.target.stack.clear();
+        (self.target.attempts, self.known, self.provisional) = (Default::default(), Known::default(), false);
+        let began = self.engine().now();
+        self.target.undo = Some(Undo {
+            ending,
+            reason,
+            by,
+            began,
+            phase,
+            untouched,
+            approved_by,
+            written: Default::default(),
+            amended: None,
+            accepted: Vec::new(),
+            remains: Vec::new(),
+        });
+        Flow::Go
+    }
+
+    /// The graph must have the run's provenance before the run is seen to have ended.
+    pub(super) fn end(&mut self, status: Status) -> Flow {
+        if self.session.head.ended.is_none() && self.session.head.number.is_none() {
+            self.target.ending = Some(status);
+            return Flow::Go;
+        }
+        self.session.head.ended.get_or_insert(self.engine().now());
+        self.session.head.status = status;
+        self.session.note(Happening::Ended, status.name());
+        Flow::Go
+    }
+
+    pub(super) async fn close(&mut self) -> Step {
+        if self.session.head.ended.is_none() {
+            self.session.head.ended = Some(self.engine().now());
+            self.hold(Duration::ZERO).await?;
+        }
+        let (head, mut change) = (&self.session.head, Change::default());
+        describe_run(
+            &mut change.provenance,
+            &head.run,
+            self.target.subject.as_ref(),
+            say(&self.target),
+            self.target.ending.zip(head.ended),
+        );
+        self.engine().ports.graph.apply(&change).await?;
+        Ok(self.target.ending.take().map_or(Flow::Go, |status| self.end(status)))
+    }
+}

@@ -1,0 +1,53 @@
+//! Taking and releasing a subject's lock.
+
+use ontact_ports::{Unavailable, store::Expect};
+use ontact_rdf::Iri;
+
+use super::Driver;
+use crate::records::{Lock, Task, lock_key};
+
+pub(super) enum Turn {
+    /// The next commit takes it, unless another run's comes first.
+    Ours,
+    Later,
+    /// Its holder waits for a person, which could take days.
+    Blocked(String),
+}
+
+impl Driver<'_> {
+    /// The subject must have been read already. That read counts only if it shows the last holder's write.
+    pub(super) async fn take_lock(&mut self, subject: &Iri) -> Result<Turn, Unavailable> {
+        let (engine, key) = (self.engine(), lock_key(subject));
+        let loaded = engine.load::<Lock>(&key).await?;
+        let mut lock = loaded.record.unwrap_or_default();
+        if let Some(task) = lock.task {
+            return Ok(Turn::Blocked(format!("{subject} is locked until someone answers the task {task}")));
+        }
+        if lock.holder.is_some() || !lock.is_shown_by(self.known.stored(subject), engine.now()) {
+            return Ok(Turn::Later);
+        }
+        lock.holder = Some(self.session.key.clone());
+        self.session.taking = Some(engine.put(key, loaded.expect, &lock, None));
+        self.target.lock = Some((subject.clone(), lock));
+        Ok(Turn::Ours)
+    }
+
+    fn write_lock(&mut self, subject: &Iri, lock: &Lock) {
+        self.session.ride(self.engine().put(lock_key(subject), Expect::Anything, lock, None));
+    }
+
+    /// With the next commit.
+    pub(super) fn release_lock(&mut self) {
+        let held = self.target.lock.take().filter(|_| self.session.taking.take().is_none());
+        if let Some((subject, lock)) = held {
+            self.write_lock(&subject, &Lock { holder: None, task: None, ..lock });
+        }
+    }
+
+    /// Tells other runs whether the lock waits on a person.
+    pub(super) fn mark_lock(&mut self, task: Option<&Task>) {
+        if let Some((subject, lock)) = self.target.lock.clone() {
+            self.write_lock(&subject, &Lock { task: task.map(|task| task.id.clone()), ..lock });
+        }
+    }
+}

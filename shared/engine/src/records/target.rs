@@ -1,0 +1,246 @@
+//! The durable state of one target: a stack of frames, and the effects that it may have to undo.
+
+use std::sync::Arc;
+
+use ontact_model::{policy::Consent, source::Inputs};
+use ontact_ports::Time;
+use ontact_rdf::{Entity, Facts, Iri, Term, Triple};
+use ontact_script::Machine;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Lock, Status, is_default};
+use crate::{cache::Ticket, calls::Attempts};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Target {
+    pub subject: Option<Iri>,
+    pub key: Option<Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub reason: Option<String>,
+    pub results: Vec<Value>,
+    /// The invocations under way, each called by the one before it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<Frame>,
+    /// Oldest first.
+    pub effects: Vec<Effect>,
+    /// At the one call that is under way, forward or compensating.
+    #[serde(skip_serializing_if = "is_default")]
+    pub attempts: Attempts,
+    /// It holds at most one, so targets can't deadlock.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lock: Option<(Iri, Lock)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undo: Option<Undo>,
+    /// The status that it will have once the graph has its provenance.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ending: Option<Status>,
+    /// Numbers its invocations.
+    pub invocations: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    pub approved_by: Vec<String>,
+    /// Those who answered its questions.
+    #[serde(skip_serializing_if = "is_default")]
+    pub decided_by: Vec<String>,
+    /// How often in a row it has had to wait, for a lock or for a service that is down.
+    #[serde(skip_serializing_if = "is_default")]
+    pub waits: u32,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Invocation {
+    /// As it was named.
+    pub action: Iri,
+    pub subject: Option<Iri>,
+    pub payload: Arc<Map<String, Value>>,
+    /// The roles that the scripts above it grant.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub grants: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Frame {
+    pub invocation: Invocation,
+    pub serial: usize,
+    /// The overload that it dispatched to, when it was planned or admitted.
+    pub handler: Option<Iri>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub permit: Permit,
+    /// Where its result is to be cached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ticket: Option<Ticket>,
+    pub state: State,
+}
+
+/// What people have said yes to.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Permit {
+    pub given: Vec<Consent>,
+    /// Those that were needed when it was planned or first admitted. No other is ever asked for.
+    pub needed: Option<Vec<Consent>>,
+    /// The digest of the calls that they were shown.
+    pub shown: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum State {
+    /// Nothing has happened yet: it has still to pass the road, get its consents and take its lock.
+    Admitting,
+    Calling {
+        effect: Box<Effect>,
+        /// The step under way.
+        next: usize,
+        /// No response is older than this.
+        began: Time,
+        /// The subject's properties that the result may replace, as they were when it was locked.
+        before: Entity,
+    },
+    Scripting {
+        machine: Machine,
+        own: Facts,
+    },
+    /// With the person's answer, once there is one.
+    Asking(Option<Facts>),
+    /// The result has passed its contract, and the graph is yet to show it.
+    Writing(Conclusion),
+}
+
+/// What one Mutation did, with everything that undoing it takes.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Effect {
+    /// The overload that ran.
+    pub action: Iri,
+    pub serial: usize,
+    /// The subject that it locked.
+    pub subject: Option<Iri>,
+    pub inputs: Inputs,
+    pub responses: Map<String, Value>,
+    /// The steps whose effects stand, in the order in which they were made.
+    pub standing: Vec<String>,
+    /// What it wrote to the graph.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<Edit>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub typed: Vec<Triple>,
+    /// The subject's properties that undoing it would put back, each with the effect that had it before.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub claims: Vec<(Iri, Option<String>)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Edit {
+    pub subject: Iri,
+    pub property: Iri,
+    pub before: Vec<Term>,
+    pub after: Vec<Term>,
+    /// For a writeback, the step that gave the value.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub step: Option<String>,
+}
+
+/// Whether two sets of values are the same, whatever their order and spelling.
+pub(crate) fn same_values(these: &[Term], those: &[Term]) -> bool {
+    if these.len() != those.len() {
+        return false;
+    }
+    let exact: ontact_rdf::OrderedSet<&Term> =
+        if those.len() > 16 { those.iter().collect() } else { Default::default() };
+    these.iter().all(|this| exact.contains(this) || those.iter().any(|that| this.same_value(that)))
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Conclusion {
+    pub stamp: Time,
+    pub edits: Vec<Edit>,
+    /// The types that are new.
+    pub typed: Vec<Triple>,
+    pub output: Output,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Output {
+    pub results: Vec<Value>,
+    /// What a calling script binds. `None` when the action declares no result.
+    pub nodes: Option<Vec<Term>>,
+}
+
+/// An undo under way. It works on the last of the target's effects.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Undo {
+    /// `Failed` or `Cancelled`.
+    pub ending: Status,
+    pub reason: String,
+    pub by: String,
+    pub began: Time,
+    pub phase: Phase,
+    /// It is the cancel of a finished target and has done nothing yet, so it can still leave the target alone.
+    #[serde(default)]
+    pub untouched: bool,
+    /// The snapshot whose compensations are used, once an operator has said to try again.
+    #[serde(default)]
+    pub amended: Option<String>,
+    /// Those who approved the cancel.
+    #[serde(default)]
+    pub approved_by: Vec<String>,
+    /// What the current effect wrote to its subject, for `$this`.
+    #[serde(default)]
+    pub written: Map<String, Value>,
+    /// The current effect's steps that an operator has accepted as standing.
+    #[serde(default)]
+    pub accepted: Vec<String>,
+    /// Every such acceptance, in words.
+    #[serde(default)]
+    pub remains: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Phase {
+    Locking,
+    Compensating,
+    /// The graph is to be put back, under this stamp.
+    Restoring(Time),
+}
+
+impl Target {
+    pub fn new(invocation: Invocation) -> Self {
+        let mut target = Self { subject: invocation.subject.clone(), ..Self::default() };
+        target.push(invocation);
+        target
+    }
+
+    pub fn push(&mut self, invocation: Invocation) {
+        let frame = Frame {
+            invocation,
+            serial: self.invocations,
+            handler: None,
+            permit: Permit::default(),
+            ticket: None,
+            state: State::Admitting,
+        };
+        self.stack.push(frame);
+        self.invocations += 1;
+    }
+
+    /// Whether anything stands that an undo would take back.
+    pub fn has_effects(&self) -> bool {
+        !self.effects.is_empty()
+            || matches!(self.stack.last(), Some(Frame { state: State::Calling { effect, .. }, .. }) if !effect.standing.is_empty())
+    }
+}
+
+impl Effect {
+    pub fn new(action: Iri, serial: usize, subject: Option<Iri>, inputs: Inputs) -> Self {
+        let (responses, standing, edits, typed, claims) = Default::default();
+        Self { action, serial, subject, inputs, responses, standing, edits, typed, claims }
+    }
+
+    /// Its name on a subject's lock. `record` is its target's key.
+    pub fn id(&self, record: &str) -> String {
+        format!("{record}#{}", self.serial)
+    }
+}

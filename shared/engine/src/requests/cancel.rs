@@ -1,0 +1,184 @@
+//! Asks for a live run to stop, or a finished one to be undone. A worker of the compensation lane does it.
+
+use ontact_model::{
+    Action, Actor, Kind, Snapshot,
+    dispatch::lineage,
+    policy::{self, Caller, Consent},
+};
+use ontact_ports::Lane;
+use ontact_rdf::Iri;
+
+use super::{RunView, Wait};
+use crate::{
+    Engine, Refusal,
+    bulk::Bulk,
+    known::Known,
+    plans::PAGE,
+    records::{Cancel, Record, Status, Target, Work, target_key},
+};
+
+impl Engine {
+    pub async fn cancel(
+        &self,
+        actor: &Actor,
+        id: &str,
+        reason: String,
+        wait: Wait,
+    ) -> Result<RunView, Refusal> {
+        let record = self.visible_run(actor, id).await?;
+        let (own, deployed) = (self.snapshot_by_id(&record.head.run.snapshot).await?, self.snapshot());
+        let snapshot = if deployed.action(&record.head.run.action).is_some() { &deployed } else { &own };
+        let consents = self.cancel_consents(actor, &record, snapshot).await?;
+        if record.head.status.is_final() && record.head.signals.cancel.is_none() {
+            self.check_undoable(&own, &record).await?;
+        }
+        let cancel =
+            Cancel { by: actor.sub.clone(), reason, at: self.now(), consents, approved_by: Vec::new() };
+        let key = record.head.key();
+        let tell = |record: &mut Record| {
+            let undoing = matches!(&record.work, Work::Target(target) if target.undo.is_some());
+            let head = &mut record.head;
+            if head.signals.cancel.is_some()
+                || undoing
+                || matches!(head.status.of_run(), Status::Failed | Status::Cancelled)
+            {
+                return false;
+            }
+            head.signals.cancel = Some(cancel.clone());
+            if head.status.is_final() {
+                head.status = Status::Compensating;
+            }
+            true
+        };
+        if self.signal(&key, Lane::Compensation, tell).await? && cancel.consents.is_empty() {
+            self.stop_targets(&key, &cancel).await?;
+        }
+        self.await_run(&key, wait).await
+    }
+
+    /// A cancel is for an operator, or for the requester while they hold the action's roles.
+    async fn cancel_consents(
+        &self,
+        actor: &Actor,
+        record: &Record,
+        snapshot: &Snapshot,
+    ) -> Result<Vec<Consent>, Refusal> {
+        let run = &record.head.run;
+        let chain = |iri: &Iri| {
+            snapshot
+                .action(iri)
+                .into_iter()
+                .flat_map(|action| lineage(snapshot, action))
+                .collect::<Vec<&Action>>()
+        };
+        let (caller, requested) = (Caller { actor, grants: &[] }, run.actor.sub == actor.sub);
+        let mut consents = Vec::new();
+        if !(actor.holds(&self.snapshot().project().access.operate)
+            || requested && policy::holds_roles(chain(&run.action), caller))
+        {
+            if !(self.is_operator(actor)
+                || requested && policy::check_roles(chain(&run.action), caller).is_ok())
+            {
+                return Err(Refusal::Forbidden("a run is cancelled by an operator, or by its requester while they hold the action's roles".into()));
+            }
+            consents.push(Consent::Escalation);
+        }
+        let mut involved = vec![run.action.clone()];
+        match &record.work {
+            Work::Target(target) => {
+                involved.extend(target.effects.iter().map(|effect| effect.action.clone()));
+                involved.extend(target.stack.iter().filter_map(|frame| frame.handler.clone()));
+            }
+            // Its targets may have dispatched to overloads with approvers of their own.
+            Work::Bulk(bulk) => {
+                bulk.needed
+                    .iter()
+                    .filter(|c| matches!(c, Consent::Approver(_)))
+                    .for_each(|c| policy::add(&mut consents, c.clone()));
+            }
+        }
+        for action in involved
+            .iter()
+            .flat_map(chain)
+            .filter(|action| action.kind == Kind::Mutation && !action.approvers.is_empty())
+        {
+            policy::add(&mut consents, Consent::Approver(action.approvers.clone()));
+        }
+        Ok(consents)
+    }
+
+    /// Refuses the cancel of a finished run that it would leave as it is.
+    async fn check_undoable(&self, snapshot: &Snapshot, record: &Record) -> Result<(), Refusal> {
+        let nothing = |why: &str| Refusal::Conflict(format!("there is nothing to undo: {why}"));
+        if matches!(record.head.status.of_run(), Status::Failed | Status::Cancelled) {
+            return Err(nothing(&format!(
+                "the run has {}",
+                if record.head.status == Status::Cancelled { "been cancelled" } else { "failed" }
+            )));
+        }
+        let obstacle = match &record.work {
+            Work::Target(target) => self.obstacle(snapshot, &record.head.key(), target).await?,
+            Work::Bulk(bulk) => self.bulk_obstacle(snapshot, &record.head.run.id, bulk).await?,
+        };
+        obstacle.map_or(Ok(()), |why| Err(nothing(&why)))
+    }
+
+    async fn obstacle(
+        &self,
+        snapshot: &Snapshot,
+        key: &str,
+        target: &Target,
+    ) -> Result<Option<String>, Refusal> {
+        if target.effects.is_empty() {
+            return Ok(Some("the run had no effect".into()));
+        }
+        Ok(self.later_work(snapshot, &mut Known::default(), key, &target.effects).await?)
+    }
+
+    /// The first target's, if every target has one.
+    async fn bulk_obstacle(
+        &self,
+        snapshot: &Snapshot,
+        run: &str,
+        bulk: &Bulk,
+    ) -> Result<Option<String>, Refusal> {
+        let mut first = None;
+        for page in 0..bulk.pages {
+            let keys: Vec<String> =
+                (page * PAGE..(page + 1) * PAGE).map(|number| target_key(run, number)).collect();
+            for (key, loaded) in keys.iter().zip(self.load_all::<Record>(&keys).await?) {
+                if let Some(Record { head, work: Work::Target(target) }) = loaded.record
+                    && head.status == Status::Succeeded
+                {
+                    let Some(obstacle) = self.obstacle(snapshot, key, &target).await? else {
+                        return Ok(None);
+                    };
+                    first.get_or_insert(obstacle);
+                }
+            }
+        }
+        Ok(first)
+    }
+
+    /// The coordinator sees a cancel only between targets, so those in mid-saga are told at once.
+    async fn stop_targets(&self, key: &str, cancel: &Cancel) -> Result<(), Refusal> {
+        let Some(Record { head, work: Work::Bulk(bulk) }) = self.load::<Record>(key).await?.record else {
+            return Ok(());
+        };
+        if !bulk.begun || bulk.cancel.is_some() || bulk.cursor >= bulk.pages {
+            return Ok(());
+        }
+        let keys: Vec<String> = (bulk.cursor * PAGE..(bulk.cursor + 1) * PAGE)
+            .map(|number| target_key(&head.run.id, number))
+            .collect();
+        for (key, loaded) in keys.iter().zip(self.load_all::<Record>(&keys).await?) {
+            if loaded.record.is_some_and(|record| record.head.lease.is_some()) {
+                self.signal(key, Lane::Compensation, |record| {
+                    record.head.lease.is_some() && record.tell_to_cancel(cancel)
+                })
+                .await?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! What callers can ask of the engine. Each request checks its caller's rights itself, so every interface
+//! gets the same answers. Their bodies are the JSON of the HTTP API.
+
+mod actions;
+mod answer;
+mod cancel;
+mod graph;
+mod invoke;
+mod plans;
+mod runs;
+mod tasks;
+mod timeline;
+
+use std::time::Duration;
+
+pub use answer::Reply;
+pub(crate) use graph::with_prefixes;
+pub use invoke::Invoke;
+use ontact_model::Actor;
+use ontact_ports::Time;
+pub use runs::{RunFilter, RunView};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{
+    Engine, Refusal,
+    records::{Head, Record, run_key},
+};
+
+/// Items in one page of a list.
+const LISTED: usize = 100;
+
+/// How long a request may work and wait. What is unfinished then goes on through the queue.
+#[derive(Debug, Clone, Copy)]
+pub struct Wait {
+    pub until: Time,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Page {
+    pub items: Vec<Value>,
+    /// The cursor for the next page.
+    pub next: Option<String>,
+}
+
+fn is_id(text: &str) -> bool {
+    (1..=64).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_hexdigit())
+}
+
+fn bad_cursor() -> Refusal {
+    Refusal::Malformed("the cursor is not one that this list gave".into())
+}
+
+fn numeric_cursor(cursor: Option<&str>) -> Result<usize, Refusal> {
+    cursor
+        .map_or(Ok(0), |cursor| cursor.parse::<u32>().map(|number| number as usize).map_err(|_| bad_cursor()))
+}
+
+impl Engine {
+    fn is_operator(&self, actor: &Actor) -> bool {
+        actor.reads_as(&self.snapshot().project().access.operate)
+    }
+
+    fn may_see(&self, actor: &Actor, head: &Head) -> bool {
+        head.run.actor.sub == actor.sub || head.answered_by.contains(&actor.sub) || self.is_operator(actor)
+    }
+
+    /// A run that the caller may not see doesn't exist for them.
+    async fn visible_run(&self, actor: &Actor, id: &str) -> Result<Record, Refusal> {
+        let record = if is_id(id) { self.load::<Record>(&run_key(id)).await?.record } else { None };
+        record
+            .filter(|record| self.may_see(actor, &record.head))
+            .ok_or_else(|| Refusal::NotFound(format!("there is no run {id}")))
+    }
+
+    /// The record once it is at rest, or as it stands when the wait is over.
+    async fn settled(&self, key: &str, wait: Wait) -> Result<Record, Refusal> {
+        let started = self.now();
+        loop {
+            let record = self
+                .load::<Record>(key)
+                .await?
+                .record
+                .ok_or_else(|| Refusal::NotFound("the run is gone".into()))?;
+            if record.head.is_at_rest() || !self.pause(started, wait).await {
+                return Ok(record);
+            }
+        }
+    }
+
+    /// Sleeps before another look, for longer the longer the wait has been. False when it is over.
+    async fn pause(&self, started: Time, wait: Wait) -> bool {
+        let now = self.now();
+        let pause = (now.since(started) / 8).clamp(Duration::from_millis(1), Duration::from_millis(250));
+        if now + pause >= wait.until {
+            return false;
+        }
+        self.ports.clock.sleep(pause).await;
+        true
+    }
+}

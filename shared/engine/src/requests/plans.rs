@@ -1,0 +1,170 @@
+//! Makes, shows and executes plans.
+
+use std::sync::Arc;
+
+use ontact_model::Actor;
+use ontact_ports::store::Expect;
+use serde_json::{Map, Value, json};
+
+use super::{LISTED, Page, RunView, Wait, actions::find, is_id, numeric_cursor};
+use crate::{
+    Engine, Refusal, Selector,
+    bulk::{Bulk, Coordinator},
+    plans::{PAGE, Plan, Planner, Stage, plan_key},
+    records::{Happening, Head, Record, Run, run_key},
+    road::Road,
+    session::{Session, kept},
+};
+
+impl Engine {
+    /// The plan has `"ready": false` if it couldn't be finished in time.
+    pub async fn plan(
+        &self,
+        actor: &Arc<Actor>,
+        name: &str,
+        selector: Selector,
+        payload: Map<String, Value>,
+        wait: Wait,
+    ) -> Result<Value, Refusal> {
+        let snapshot = self.snapshot();
+        let action = find(&snapshot, actor, name)?;
+        let plan = Plan {
+            id: self.new_id(),
+            action: action.iri.clone(),
+            name: action.name.clone(),
+            snapshot: snapshot.id().to_owned(),
+            actor: actor.clone(),
+            payload: Arc::new(payload),
+            pages: 0,
+            allowed: 0,
+            denied: 0,
+            consents: Vec::new(),
+            stage: Stage::Making { selector: None, after: None, due: self.now() },
+        };
+        let mut planner = Planner::new(self, snapshot.clone(), plan, Expect::Absent, wait.until);
+        planner.plan(selector).await?;
+        self.plan_view(&planner.plan).await
+    }
+
+    /// Its maker and operators may see a plan, and so may whoever is asked to approve its run.
+    async fn visible_plan(&self, actor: &Actor, id: &str) -> Result<(Plan, Expect), Refusal> {
+        let missing = || Refusal::NotFound(format!("there is no plan {id}"));
+        let loaded = if is_id(id) { self.load::<Plan>(&plan_key(id)).await? } else { return Err(missing()) };
+        let plan = loaded.record.ok_or_else(missing)?;
+        if plan.actor.sub != actor.sub && !self.is_operator(actor) {
+            let Stage::Executed { run, .. } = &plan.stage else { return Err(missing()) };
+            let record = self.load::<Record>(&run_key(run)).await?.record.ok_or_else(missing)?;
+            if !self.may_see(actor, &record.head) && self.may_answer(actor, &record, true).await?.is_err() {
+                return Err(missing());
+            }
+        }
+        match plan.stage {
+            Stage::Refused { refusal, .. } => Err(refusal),
+            _ => Ok((plan, loaded.expect)),
+        }
+    }
+
+    pub async fn get_plan(&self, actor: &Actor, id: &str) -> Result<Value, Refusal> {
+        self.plan_view(&self.visible_plan(actor, id).await?.0).await
+    }
+
+    pub async fn plan_targets(&self, actor: &Actor, id: &str, cursor: Option<&str>) -> Result<Page, Refusal> {
+        self.plan_entries(&self.visible_plan(actor, id).await?.0, numeric_cursor(cursor)?).await
+    }
+
+    async fn plan_entries(&self, plan: &Plan, from: usize) -> Result<Page, Refusal> {
+        let mut items = Vec::new();
+        for page in from / PAGE..plan.pages {
+            if items.len() == LISTED {
+                return Ok(Page { items, next: Some((page * PAGE).to_string()) });
+            }
+            for (number, entry) in (page * PAGE..)
+                .zip(self.plan_page(&plan.id, page).await?)
+                .filter(|(number, _)| *number >= from)
+            {
+                if items.len() == LISTED {
+                    return Ok(Page { items, next: Some(number.to_string()) });
+                }
+                items.push(entry.view());
+            }
+        }
+        Ok(Page { items, next: None })
+    }
+
+    async fn plan_view(&self, plan: &Plan) -> Result<Value, Refusal> {
+        let (expires, run) = match &plan.stage {
+            Stage::Ready { expires } => (Some(expires), None),
+            Stage::Executed { expires, run } => (Some(expires), Some(run)),
+            Stage::Making { .. } | Stage::Refused { .. } => (None, None),
+        };
+        Ok(json!({
+            "id": plan.id,
+            "action": plan.name,
+            "ready": expires.is_some(),
+            "expires_at": expires.map(ToString::to_string),
+            "needs_approval": !plan.consents.is_empty(),
+            "allowed": plan.allowed,
+            "denied": plan.denied,
+            "run": run,
+            "targets": self.plan_entries(plan, 0).await?.items,
+        }))
+    }
+
+    /// Executing a plan twice gives the same run.
+    pub async fn execute(&self, actor: &Arc<Actor>, id: &str, wait: Wait) -> Result<RunView, Refusal> {
+        let (mut plan, expect) = self.visible_plan(actor, id).await?;
+        if (&plan.actor.sub, plan.actor.agent()) != (&actor.sub, actor.agent()) {
+            return Err(Refusal::Forbidden("only the caller who made a plan can execute it".into()));
+        }
+        let expires = match plan.stage {
+            Stage::Executed { run, .. } => return self.await_run(&run_key(&run), wait).await,
+            Stage::Ready { expires } if expires > self.now() => expires,
+            Stage::Ready { expires } => {
+                return Err(Refusal::Expired(format!("the plan expired at {expires}; make it again")));
+            }
+            Stage::Making { .. } | Stage::Refused { .. } => {
+                return Err(Refusal::Conflict("the plan isn't ready yet".into()));
+            }
+        };
+        // If the action or its policy has changed since, each target is skipped with the reason. But a caller
+        // who has lost the role under the same definitions is refused outright.
+        let snapshot = self.snapshot();
+        if snapshot.id() == plan.snapshot {
+            Road { snapshot: &snapshot, actor, now: self.now() }.open(&plan.action, &[])?;
+        }
+        self.keep(&snapshot).await?;
+        let run = Run {
+            id: self.new_id(),
+            action: plan.action.clone(),
+            name: plan.name.clone(),
+            snapshot: snapshot.id().to_owned(),
+            actor: actor.clone(),
+            payload: plan.payload.clone(),
+            started: self.now(),
+        };
+        plan.stage = Stage::Executed { expires, run: run.id.clone() };
+        let bulk = Bulk {
+            plan: plan.id.clone(),
+            pages: plan.pages,
+            total: plan.allowed,
+            needed: plan.consents.clone(),
+            ..Bulk::default()
+        };
+        let mut session = Session::new(self, Head::new(Arc::new(run), None), Expect::Absent, wait.until);
+        session.claim = Some(self.put_plan(&plan, expect));
+        session.note(
+            Happening::Started,
+            format!("plan {}: {} allowed, {} denied", plan.id, plan.allowed, plan.denied),
+        );
+        let mut coordinator = Coordinator::new(session, snapshot, bulk);
+        let turn = kept(coordinator.coordinate().await);
+        if coordinator.session.is_stored() {
+            return self.await_run(&coordinator.session.key, wait).await;
+        }
+        turn?;
+        match self.visible_plan(actor, id).await?.0.stage {
+            Stage::Executed { run, .. } => self.await_run(&run_key(&run), wait).await,
+            _ => Err(Refusal::Unavailable("the run could not be stored".into())),
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! Shows runs and their targets.
+
+use std::sync::Arc;
+
+use ontact_model::Actor;
+use ontact_ports::{
+    Time,
+    store::{Index, Range},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{LISTED, Page, Wait, bad_cursor, is_id, numeric_cursor};
+use crate::{
+    Engine, Refusal,
+    bulk::{Bulk, Tally},
+    id_prefix,
+    records::{
+        Failure, Head, Output, RUNS, Record, Status, TASKS, Target, Task, TaskRecord, Work, WorkRef, run_key,
+        short, target_key,
+    },
+    road::Road,
+};
+
+/// The most runs that one request looks through. A page may then be short, and still have a `next`.
+const SCANNED: usize = 2000;
+
+#[derive(Debug, Serialize)]
+pub struct RunView {
+    /// A cache hit has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    action: String,
+    pub status: Status,
+    cached: bool,
+    results: Vec<Value>,
+    error: Option<Failure>,
+    tasks: Vec<Value>,
+    targets: Vec<TargetView>,
+    #[serde(flatten)]
+    record: Option<RecordView>,
+    /// Nothing more will happen to it unless a person acts.
+    #[serde(skip)]
+    pub at_rest: bool,
+}
+
+#[derive(Debug, Serialize)]
+struct RecordView {
+    counts: Tally,
+    requested_by: String,
+    payload: Arc<serde_json::Map<String, Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plan: Option<String>,
+    started_at: String,
+    ended_at: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct TargetView {
+    subject: Option<ontact_rdf::Iri>,
+    key: Option<Value>,
+    status: Status,
+    reason: Option<String>,
+    #[serde(skip)]
+    results: Vec<Value>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunFilter {
+    pub status: Option<Status>,
+    pub action: Option<String>,
+    pub subject: Option<String>,
+    /// RFC 3339.
+    pub since: Option<String>,
+    pub cursor: Option<String>,
+}
+
+impl TargetView {
+    fn of(head: &Head, target: &Target) -> Self {
+        // A result counts only once it has been written, and until it is undone.
+        let results = if head.status == Status::Succeeded { target.results.clone() } else { Vec::new() };
+        Self {
+            subject: target.subject.clone(),
+            key: target.key.clone(),
+            status: head.status,
+            reason: target.reason.clone(),
+            results,
+        }
+    }
+}
+
+fn summary(task: &Task) -> Value {
+    json!({"id": task.id, "kind": task.kind(), "label": task.label, "choices": task.choices()})
+}
+
+impl RunView {
+    pub(super) fn cached(action: &str, output: Output) -> Self {
+        let (error, tasks, targets, record) = Default::default();
+        Self {
+            id: None,
+            action: action.into(),
+            status: Status::Succeeded,
+            cached: true,
+            results: output.results,
+            error,
+            tasks,
+            targets,
+            record,
+            at_rest: true,
+        }
+    }
+
+    /// For a run of which we know only that it was stored.
+    pub(super) fn unfinished(head: &Head) -> Self {
+        Self {
+            id: Some(head.run.id.clone()),
+            status: Status::Running,
+            cached: false,
+            at_rest: false,
+            ..Self::cached(&head.run.name, Output::default())
+        }
+    }
+
+    /// Of a run over many, this has only the counts.
+    fn of(head: &Head, work: WorkRef<'_>) -> Self {
+        let (targets, counts, plan) = match work {
+            WorkRef::Target(target) => {
+                (vec![TargetView::of(head, target)], Tally::from_iter([head.status]), None)
+            }
+            WorkRef::Bulk(bulk) => (Vec::new(), bulk.counts(), Some(bulk.plan.clone())),
+        };
+        let record = RecordView {
+            counts,
+            requested_by: head.run.actor.sub.clone(),
+            payload: head.run.payload.clone(),
+            plan,
+            started_at: head.run.started.to_string(),
+            ended_at: head.ended.filter(|_| head.status.is_final()).map(|ended| ended.to_string()),
+        };
+        let mut view = Self {
+            status: head.status.of_run(),
+            error: head.error.clone(),
+            tasks: head.open_task().map(summary).into_iter().collect(),
+            record: Some(record),
+            at_rest: head.is_at_rest(),
+            ..Self::unfinished(head)
+        };
+        view.show(targets);
+        view
+    }
+
+    fn show(&mut self, mut targets: Vec<TargetView>) {
+        self.results = targets.iter_mut().flat_map(|target| std::mem::take(&mut target.results)).collect();
+        self.targets = targets;
+    }
+}
+
+impl Engine {
+    pub(super) async fn await_run(&self, key: &str, wait: Wait) -> Result<RunView, Refusal> {
+        let started = self.now();
+        loop {
+            let record = self.settled(key, wait).await?;
+            // A run over many is at rest while its targets wait for their retries.
+            if !matches!(record.head.status, Status::Running | Status::Compensating)
+                || !self.pause(started, wait).await
+            {
+                return self.view(&record.head, record.work.borrow()).await;
+            }
+        }
+    }
+
+    pub(super) async fn view(&self, head: &Head, work: WorkRef<'_>) -> Result<RunView, Refusal> {
+        let mut view = RunView::of(head, work);
+        if let WorkRef::Bulk(bulk) = work {
+            let (targets, tasks, _) = self.bulk_targets(head, bulk, 0).await?;
+            view.show(targets);
+            view.tasks.extend(tasks);
+            if bulk.total > LISTED
+                && (bulk.tally.has(Status::NeedsAttention) || bulk.tally.has(Status::Waiting))
+            {
+                let range = Range {
+                    index: Index::Owner,
+                    group: format!("{TASKS} {}", head.run.id),
+                    above: None,
+                    below: None,
+                    descending: false,
+                    limit: LISTED,
+                };
+                let keys: Vec<String> =
+                    self.ports.store.list(&range).await?.into_iter().map(|listed| listed.key).collect();
+                let open = self
+                    .load_all::<TaskRecord>(&keys)
+                    .await?
+                    .into_iter()
+                    .filter_map(|loaded| loaded.record)
+                    .filter(|task| task.answer.is_none());
+                let more: Vec<Value> =
+                    open.map(|open| summary(&open.task)).filter(|task| !view.tasks.contains(task)).collect();
+                view.tasks.extend(more);
+            }
+        }
+        Ok(view)
+    }
+
+    /// A page of targets, their open tasks, and the number at which the next page starts.
+    async fn bulk_targets(
+        &self,
+        head: &Head,
+        bulk: &Bulk,
+        from: usize,
+    ) -> Result<(Vec<TargetView>, Vec<Value>, Option<usize>), Refusal> {
+        let mut entries = self.allowed_entries(bulk, from, LISTED + 1).await?;
+        let next = entries.get(LISTED).map(|(number, _)| *number);
+        entries.truncate(LISTED);
+        let keys: Vec<String> = entries.iter().map(|(number, _)| target_key(&head.run.id, *number)).collect();
+        let (mut targets, mut tasks) = (Vec::new(), Vec::new());
+        for ((_, entry), loaded) in entries.into_iter().zip(self.load_all::<Record>(&keys).await?) {
+            let (status, reason) = bulk.unbegun();
+            targets.push(match &loaded.record {
+                Some(Record { head, work: Work::Target(target) }) => {
+                    tasks.extend(head.open_task().map(summary));
+                    TargetView::of(head, target)
+                }
+                _ => TargetView {
+                    subject: entry.subject,
+                    key: entry.key,
+                    status,
+                    reason: reason.map(str::to_owned),
+                    results: Vec::new(),
+                },
+            });
+        }
+        Ok((targets, tasks, next))
+    }
+
+    pub async fn get_run(&self, actor: &Actor, id: &str) -> Result<RunView, Refusal> {
+        let record = self.visible_run(actor, id).await?;
+        self.view(&record.head, record.work.borrow()).await
+    }
+
+    pub async fn run_targets(&self, actor: &Actor, id: &str, cursor: Option<&str>) -> Result<Page, Refusal> {
+        let Record { head, work } = self.visible_run(actor, id).await?;
+        let (targets, _, next) = match &work {
+            Work::Target(target) => (vec![TargetView::of(&head, target)], Vec::new(), None),
+            Work::Bulk(bulk) => self.bulk_targets(&head, bulk, numeric_cursor(cursor)?).await?,
+        };
+        let item = |t: TargetView| json!({"subject": t.subject, "key": t.key, "status": t.status, "reason": t.reason, "results": t.results});
+        Ok(Page {
+            items: targets.into_iter().map(item).collect(),
+            next: next.map(|number| number.to_string()),
+        })
+    }
+
+    /// Newest first. People see their own runs, and operators everyone's.
+    pub async fn runs(&self, actor: &Actor, filter: RunFilter) -> Result<Page, Refusal> {
+        let (snapshot, operator) = (self.snapshot(), self.is_operator(actor));
+        let since = filter.since.as_deref().map(|since| since.replace(' ', "+").parse::<Time>()).transpose();
+        let since = since
+            .map_err(|_| Refusal::Malformed("`since` must be a time such as 2027-01-31T09:30:00Z".into()))?;
+        let subject = filter
+            .subject
+            .as_deref()
+            .map(|name| Road { snapshot: &snapshot, actor, now: self.now() }.by_name(name))
+            .transpose()?;
+        let (index, group) = match (&subject, filter.status) {
+            (Some(subject), _) => (Index::Subject, short(subject.as_str())),
+            _ if !operator => (Index::Owner, format!("{RUNS} {}", short(&actor.sub))),
+            (_, Some(status)) if status != Status::Succeeded => (Index::Status, status.name().to_owned()),
+            _ => (Index::Recent, RUNS.to_owned()),
+        };
+        if filter.cursor.as_deref().is_some_and(|cursor| !is_id(cursor)) {
+            return Err(bad_cursor());
+        }
+        let wanted = |head: &Head| {
+            let run = &head.run;
+            let named = |name: &String| {
+                *name == run.name || name == run.action.as_str() || name == run.action.local_name()
+            };
+            (operator || run.actor.sub == actor.sub)
+                && filter.status.is_none_or(|status| status == head.status.of_run())
+                && filter.action.as_ref().is_none_or(named)
+        };
+        let mut range = Range {
+            index,
+            group,
+            above: since.map(id_prefix),
+            below: filter.cursor.clone(),
+            descending: true,
+            limit: LISTED,
+        };
+        let mut items = Vec::new();
+        for _ in 0..SCANNED / LISTED {
+            let listed = self.ports.store.list(&range).await?;
+            let keys: Vec<String> = listed.iter().map(|listed| run_key(&listed.order)).collect();
+            for (listed, loaded) in listed.into_iter().zip(self.load_all::<Record>(&keys).await?) {
+                if let Some(record) = loaded.record.filter(|record| wanted(&record.head)) {
+                    if items.len() == LISTED {
+                        return Ok(Page { items, next: range.below });
+                    }
+                    // One run's results can be as large as a whole page should be.
+                    items.push(json!(RunView {
+                        results: Vec::new(),
+                        ..RunView::of(&record.head, record.work.borrow())
+                    }));
+                }
+                range.below = Some(listed.order);
+            }
+            if keys.len() < LISTED {
+                return Ok(Page { items, next: None });
+            }
+        }
+        Ok(Page { items, next: range.below })
+    }
+}

@@ -1,0 +1,198 @@
+//! Shows tasks, to those who may answer them.
+
+use ontact_model::{Actor, policy::Consent};
+use ontact_ports::store::{Index, Range};
+use ontact_rdf::View;
+use serde_json::{Value, json};
+
+use super::{LISTED, Page, bad_cursor, is_id};
+use crate::{
+    Engine, Refusal,
+    known::Known,
+    plans::PAGE,
+    records::{Invocation, Purpose, Record, TASKS, TaskRecord, Work, names, task_key},
+    road::Road,
+};
+
+/// The most tasks that one request looks through. A page may then be short, and still have a `next`.
+const SCANNED: usize = 1000;
+
+impl Engine {
+    /// Whether `actor` may answer the record's open task, or else why not. With `glance`, policy is asked
+    /// only about the first targets of a run over many.
+    pub(super) async fn may_answer(
+        &self,
+        actor: &Actor,
+        record: &Record,
+        glance: bool,
+    ) -> Result<Result<(), String>, Refusal> {
+        let Some(task) = record.head.open_task() else { return Ok(Err("the task is closed".into())) };
+        if !actor.is_person() {
+            return Ok(Err("only a person answers a task".into()));
+        }
+        let one_of = |roles: &[String]| format!("someone with the role {}", roles.join(" or "));
+        let (may, who) = match &task.purpose {
+            Purpose::Doubt | Purpose::Stuck => (self.is_operator(actor), "an operator".into()),
+            Purpose::Question { assignees, .. } if assignees.is_empty() => {
+                (actor.sub == task.requester, task.requester.clone())
+            }
+            Purpose::Question { assignees, .. } => (actor.holds(assignees), one_of(assignees)),
+            Purpose::Proceed(consent) | Purpose::Cancel(consent) => {
+                match (names(consent, &actor.sub, &actor.roles, &task.requester), consent) {
+                    (Some(may), Consent::Approver(roles)) => {
+                        (may, format!("{}, other than the requester", one_of(roles)))
+                    }
+                    (Some(may), _) => (may, task.requester.clone()),
+                    (None, _) => (
+                        self.is_allowed_too(actor, record, glance).await?,
+                        "someone whom the policy allows on its targets".into(),
+                    ),
+                }
+            }
+        };
+        Ok(if may { Ok(()) } else { Err(format!("this task is for {who}")) })
+    }
+
+    /// The requester's own targets are checked again before any effect, so their roles are enough here.
+    async fn is_allowed_too(&self, actor: &Actor, record: &Record, glance: bool) -> Result<bool, Refusal> {
+        let (run, deployed) = (&record.head.run, self.snapshot());
+        let own = self.snapshot_by_id(&run.snapshot).await?;
+        let road = |snapshot| Road { snapshot, actor, now: self.now() };
+        if actor.sub == run.actor.sub {
+            return Ok(
+                road(&own).open(&run.action, &[]).is_ok() || road(&deployed).open(&run.action, &[]).is_ok()
+            );
+        }
+        let allowed_on = async |invocations: Vec<Invocation>| {
+            let all = |view: &dyn View| {
+                invocations
+                    .iter()
+                    .filter(|invocation| road(&deployed).admit(view, invocation).is_err())
+                    .count()
+                    == 0
+            };
+            Known::default().read(&*self.ports.graph, &deployed, all).await
+        };
+        let bulk = match &record.work {
+            Work::Bulk(bulk) => bulk,
+            Work::Target(target) => {
+                let asked = target
+                    .stack
+                    .last()
+                    .map(|frame| Invocation { grants: Vec::new(), ..frame.invocation.clone() });
+                return Ok(asked.is_some() && allowed_on(asked.into_iter().collect()).await?);
+            }
+        };
+        let mut from = 0;
+        loop {
+            let entries = self.allowed_entries(bulk, from, if glance { PAGE } else { 10 * PAGE }).await?;
+            let Some((last, _)) = entries.last() else { return Ok(true) };
+            from = last + 1;
+            let invocation = |(_, entry): (usize, crate::plans::Entry)| Invocation {
+                action: run.action.clone(),
+                subject: entry.subject,
+                payload: run.payload.clone(),
+                grants: Vec::new(),
+            };
+            let allowed = allowed_on(entries.into_iter().map(invocation).collect()).await?;
+            if !allowed || glance {
+                return Ok(allowed);
+            }
+        }
+    }
+
+    /// The open tasks that the caller may answer, oldest first.
+    pub async fn tasks(&self, actor: &Actor, cursor: Option<&str>) -> Result<Page, Refusal> {
+        if cursor.is_some_and(|cursor| !is_id(cursor)) {
+            return Err(bad_cursor());
+        }
+        let mut range = Range {
+            index: Index::Recent,
+            group: TASKS.into(),
+            above: cursor.map(str::to_owned),
+            below: None,
+            descending: false,
+            limit: LISTED,
+        };
+        let mut items = Vec::new();
+        for _ in 0..SCANNED / LISTED {
+            let listed = self.ports.store.list(&range).await?;
+            let keys: Vec<String> = listed.iter().map(|listed| listed.key.clone()).collect();
+            let open: Vec<TaskRecord> =
+                self.load_all(&keys).await?.into_iter().filter_map(|loaded| loaded.record).collect();
+            let records = self
+                .load_all::<Record>(&open.iter().map(|open| open.record.clone()).collect::<Vec<_>>())
+                .await?;
+            for (open, record) in
+                open.iter().zip(records).filter_map(|(open, loaded)| Some((open, loaded.record?)))
+            {
+                if self.is_open(open, &record) && self.may_answer(actor, &record, true).await?.is_ok() {
+                    if items.len() == LISTED {
+                        return Ok(Page { items, next: range.above });
+                    }
+                    items.push(self.task_view(open, &record));
+                }
+                range.above = Some(open.task.id.clone());
+            }
+            if listed.len() < LISTED {
+                return Ok(Page { items, next: None });
+            }
+            range.above = listed.last().map(|last| last.order.clone());
+        }
+        Ok(Page { items, next: range.above })
+    }
+
+    pub(super) fn is_open(&self, found: &TaskRecord, record: &Record) -> bool {
+        record.head.open_task().is_some_and(|task| {
+            task.id == found.task.id && task.expires.is_none_or(|expires| expires > self.now())
+        })
+    }
+
+    pub(super) async fn find_task(
+        &self,
+        id: &str,
+    ) -> Result<(TaskRecord, Record, ontact_ports::store::Expect), Refusal> {
+        let missing = || Refusal::NotFound(format!("there is no task {id}"));
+        let found = if is_id(id) { self.load::<TaskRecord>(&task_key(id)).await?.record } else { None }
+            .ok_or_else(missing)?;
+        let loaded = self.load::<Record>(&found.record).await?;
+        Ok((found, loaded.record.ok_or_else(missing)?, loaded.expect))
+    }
+
+    pub async fn task(&self, actor: &Actor, id: &str) -> Result<Value, Refusal> {
+        let (found, record, _) = self.find_task(id).await?;
+        if self.may_see(actor, &record.head)
+            || (self.is_open(&found, &record) && self.may_answer(actor, &record, true).await?.is_ok())
+        {
+            return Ok(self.task_view(&found, &record));
+        }
+        Err(Refusal::NotFound(format!("there is no task {id}")))
+    }
+
+    fn task_view(&self, found: &TaskRecord, record: &Record) -> Value {
+        let TaskRecord { task, answer, .. } = found;
+        let answer = answer
+            .as_ref()
+            .map(|a| json!({"by": a.by, "at": a.at.to_string(), "answer": a.answer, "reason": a.reason}));
+        json!({
+            "id": task.id,
+            "kind": task.kind(),
+            "label": task.label,
+            "choices": task.choices(),
+            "allow_multiple": matches!(task.purpose, Purpose::Question { multiple: true, .. }),
+            "fields": task.fields,
+            "open": self.is_open(found, record),
+            "run": record.head.run.id,
+            "plan": if let Work::Bulk(bulk) = &record.work { Some(&bulk.plan) } else { None },
+            "action": task.action,
+            "requested_by": task.requester,
+            "subject": task.subject,
+            "payload": task.payload,
+            "calls": task.calls,
+            "targets": task.targets,
+            "opened_at": task.opened.to_string(),
+            "expires_at": task.expires.map(|expires| expires.to_string()),
+            "answer": answer,
+        })
+    }
+}

@@ -1,0 +1,267 @@
+//! How each kind of handler's product becomes a [`Draft`].
+
+use ontact_model::{
+    Class, FieldKind, Kind, ResultType, Returns, Saga, Slot,
+    json::{Origin, Reader, Violation, read_term, write_term},
+    source::Scope,
+};
+use ontact_rdf::{Entity, Facts, Term, sparql::Rows, vocab::rdf};
+use ontact_rml::{Input, Mapping};
+use ontact_script::Output;
+use serde_json::{Map, Value};
+
+use super::{Draft, Identity, Producer, Results, Statement, invalid};
+use crate::{digest, records::Failure};
+
+fn statement<'s>(node: Term, entity: Entity, identity: Identity) -> Statement<'s> {
+    Statement { node, entity, covered: Vec::new(), read_as: None, identity }
+}
+
+impl<'s> Producer<'s> {
+    /// `unique` names this invocation, and `scope` holds the responses.
+    pub fn of_saga(&self, saga: &Saga, scope: Scope<'_>, unique: &str) -> Result<Draft<'s>, Failure> {
+        let response =
+            saga.steps.last().and_then(|step| scope.responses?.get(&step.name)).unwrap_or(&Value::Null);
+        let mut draft = match &saga.returns {
+            Returns::Target => return Ok(Draft { mint: unique.into(), ..self.of_writeback(saga, scope)? }),
+            Returns::Mapped(mapping) => self.of_mapping(mapping, response)?,
+            Returns::ByShape => self.of_json(response)?,
+        };
+        // A Query that gets the same answer again makes the same nodes, so asking often doesn't fill the graph.
+        let repeats = self.action.kind == Kind::Query;
+        draft.mint = if repeats {
+            digest(&(&self.action.iri, self.subject, &scope.inputs.params, response))
+        } else {
+            unique.into()
+        };
+        Ok(draft)
+    }
+
+    /// The value is the field of that name in the last response that has one, or else the one last sent
+    /// under that name.
+    fn of_writeback(&self, saga: &Saga, scope: Scope<'_>) -> Result<Draft<'s>, Failure> {
+        let mut draft = Draft {
+            results: Results::Terms(self.subject.map(Term::from).into_iter().collect()),
+            ..Draft::default()
+        };
+        let class = self.action.subject.as_ref().and_then(|class| self.snapshot.class(class));
+        let (Some(name), Some(subject), Some(class)) = (&saga.writeback, self.subject, class) else {
+            return Ok(draft);
+        };
+        let answered = |step: &ontact_model::Step| {
+            scope.responses?.get(&step.name)?.get(name).filter(|value| !value.is_null()).cloned()
+        };
+        let sent = |step: &ontact_model::Step| {
+            step.call.arguments.iter().rev().find_map(|argument| match &argument.slot {
+                Slot::Body(path) if path.last() == Some(name) => scope.get(&argument.source),
+                Slot::Path(own) | Slot::Query(own) | Slot::Header(own) if own == name => {
+                    scope.get(&argument.source)
+                }
+                Slot::Body(path) if path.is_empty() => scope.get(&argument.source)?.get(name).cloned(),
+                _ => None,
+            })
+        };
+        let last = |value_of: &dyn Fn(&ontact_model::Step) -> Option<Value>| {
+            saga.steps.iter().rev().find_map(|step| Some((step, value_of(step)?)))
+        };
+        let Some((step, value)) = last(&answered).or_else(|| last(&sent)) else { return Ok(draft) };
+        let mut reader = Reader::new(self.snapshot, Origin::System);
+        reader.object(&Map::from_iter([(name.clone(), value)]), class, String::new());
+        draft.statements = statements(reader, Identity::Keyed)?;
+        if let Some(own) = draft.statements.first_mut() {
+            own.node = subject.into();
+            own.entity.set(&rdf::TYPE, None);
+        }
+        draft.step = Some(step.name.clone());
+        Ok(draft)
+    }
+
+    fn of_mapping(&self, mapping: &Mapping, response: &Value) -> Result<Draft<'s>, Failure> {
+        let input =
+            if let Value::String(text) = response { Input::Text(text) } else { Input::Json(response) };
+        let mut mapped = mapping.apply(input).map_err(|error| {
+            Failure::new("result_invalid", format!("the response can't be mapped: {error}"))
+        })?;
+        if let Some(ResultType::Literal(_)) = self.action.result {
+            return Ok(of_literals(&mapped.facts));
+        }
+        if mapped.facts.entities().next().is_none() && mapped.records > 0 && self.class().is_some() {
+            return Err(Failure::new(
+                "result_invalid",
+                "the response has records, and its mapping finds a subject in none of them",
+            ));
+        }
+        let covered: Vec<_> = mapped
+            .facts
+            .entities()
+            .map(|(node, _)| mapped.covered(node).into_iter().cloned().collect())
+            .collect();
+        let entities = std::mem::take(&mut mapped.facts).into_entities().zip(covered);
+        let statements = entities.map(|((node, entity), covered)| Statement {
+            covered,
+            ..statement(node, entity, Identity::Keyed)
+        });
+        Ok(Draft { statements: statements.collect(), results: Results::ByClass, ..Draft::default() })
+    }
+
+    /// An array is one result for each member.
+    fn of_json(&self, response: &Value) -> Result<Draft<'s>, Failure> {
+        let members = response.as_array().map_or(std::slice::from_ref(response), Vec::as_slice);
+        let place = |index: usize| if response.is_array() { format!("[{index}]") } else { String::new() };
+        let class = match (&self.action.result, self.class()) {
+            (Some(ResultType::Literal(datatype)), _) => {
+                let kind = FieldKind::Literal(datatype.clone());
+                let read = |(index, value)| {
+                    read_term(self.snapshot.project(), value, &kind, Origin::System)
+                        .map_err(|why| invalid(&[Violation::new(place(index), why)]))
+                };
+                return Ok(Draft {
+                    results: Results::Terms(members.iter().enumerate().map(read).collect::<Result<_, _>>()?),
+                    ..Draft::default()
+                });
+            }
+            (_, Some(class)) => class,
+            (_, None) => return Ok(Draft::default()),
+        };
+        let mut reader = Reader::new(self.snapshot, Origin::System);
+        let mut nodes = Vec::new();
+        for (index, member) in members.iter().enumerate() {
+            nodes.push(match member {
+                Value::Object(object) => reader.object(object, class, place(index)),
+                Value::Null if !response.is_array() => reader.object(&Map::new(), class, place(index)),
+                _ => {
+                    return Err(invalid(&[Violation::new(
+                        place(index),
+                        "must be a JSON object; map other responses with a responseTemplate",
+                    )]));
+                }
+            });
+        }
+        let ids: ontact_rdf::OrderedMap<Term, Term> = reader
+            .nodes
+            .iter()
+            .filter_map(|node| Some((node.term.clone(), node.id.clone()?.into())))
+            .collect();
+        let named = |term: &Term| ids.get(term).unwrap_or(term).clone();
+        let mut statements = statements(reader, Identity::Keyed)?;
+        for statement in statements.iter_mut().filter(|_| !ids.is_empty()) {
+            let mut entity = Entity::default();
+            for (property, value) in statement.entity.pairs() {
+                entity.insert(property, named(value));
+            }
+            (statement.node, statement.entity) = (named(&statement.node), entity);
+        }
+        if let Some(only) = statements.first_mut().filter(|_| !response.is_array()) {
+            only.identity = Identity::KeyedOrSubject;
+        }
+        Ok(Draft {
+            statements,
+            results: Results::Terms(nodes.iter().map(named).collect()),
+            ..Draft::default()
+        })
+    }
+
+    pub fn of_script(&self, output: Output, unique: &str) -> Draft<'s> {
+        let draft = match output {
+            Output::Boolean(answer) if self.action.result.is_none() => {
+                Draft { results: Results::Plain(vec![answer.into()]), ..Draft::default() }
+            }
+            Output::Boolean(answer) => {
+                Draft { results: Results::Terms(vec![Term::boolean(answer)]), ..Draft::default() }
+            }
+            Output::Rows(rows) => self.of_rows(rows),
+            Output::Facts { all, .. } if matches!(self.action.result, Some(ResultType::Literal(_))) => {
+                of_literals(&all)
+            }
+            Output::Facts { all, stated } => {
+                let was_read = |triple: &ontact_rdf::Triple| {
+                    stated.get(&triple.subject).is_none_or(|own| own.values(&triple.predicate).is_empty())
+                };
+                let restated = all.triples().filter(was_read).collect::<Facts>();
+                // Where it states some values of a property, the ones that it repeats are part of the statement.
+                let written = all.triples().filter(|triple| !was_read(triple)).collect::<Facts>();
+                let statements = written
+                    .into_entities()
+                    .map(|(node, entity)| statement(node, entity, Identity::Keyed))
+                    .collect();
+                Draft { statements, restated, results: Results::ByClass, ..Draft::default() }
+            }
+        };
+        Draft { mint: unique.into(), ..draft }
+    }
+
+    /// One column of entities or literals is the results. Otherwise a row is a new node, and each column the
+    /// field of that name.
+    fn of_rows(&self, Rows { variables, rows }: Rows) -> Draft<'s> {
+        let is_field = |class: &Class| variables.iter().all(|name| class.field(name).is_some());
+        let results = match (&self.action.result, self.class()) {
+            (None, _) => {
+                let cell = |(name, value): (&String, &Option<Term>)| {
+                    Some((name.clone(), write_term(value.as_ref()?, None)))
+                };
+                Results::Plain(
+                    rows.iter().map(|row| variables.iter().zip(row).filter_map(cell).collect()).collect(),
+                )
+            }
+            (_, Some(class)) if variables.len() > 1 || is_field(class) => {
+                let node = |(number, row): (usize, Vec<Option<Term>>)| {
+                    let mut entity = Entity::default();
+                    entity.insert(&rdf::TYPE, Term::from(&class.iri));
+                    for (field, value) in
+                        variables.iter().zip(row).filter_map(|(name, value)| class.field(name).zip(value))
+                    {
+                        entity.insert(&field.property, value);
+                    }
+                    statement(Term::Blank(format!("row{number}").into()), entity, Identity::Keyed)
+                };
+                let statements: Vec<_> = rows.into_iter().enumerate().map(node).collect();
+                let results =
+                    Results::Terms(statements.iter().map(|statement| statement.node.clone()).collect());
+                return Draft { statements, results, ..Draft::default() };
+            }
+            _ => {
+                Results::Terms(rows.into_iter().filter_map(|row| row.into_iter().next().flatten()).collect())
+            }
+        };
+        Draft { results, ..Draft::default() }
+    }
+
+    /// A person's answer, whose first node is the result. Every node of it is new.
+    pub fn of_answer(&self, facts: &Facts, unique: &str) -> Draft<'s> {
+        let root = Term::Blank("j0".into());
+        if let Some(ResultType::Literal(_)) = self.action.result {
+            return Draft {
+                results: Results::Terms(
+                    ontact_rdf::View::values(facts, &root, &ontact_model::vocab::ontact::ANSWER).to_vec(),
+                ),
+                ..Draft::default()
+            };
+        }
+        let statements = facts
+            .entities()
+            .map(|(node, entity)| statement(node.clone(), entity.clone(), Identity::New))
+            .collect();
+        Draft { statements, results: Results::Terms(vec![root]), mint: unique.into(), ..Draft::default() }
+    }
+}
+
+fn of_literals<'s>(facts: &Facts) -> Draft<'s> {
+    let literals = facts.triples().map(|triple| triple.object).filter(|value| value.as_literal().is_some());
+    Draft { results: Results::Terms(literals.collect()), ..Draft::default() }
+}
+
+/// A field that the JSON has, even as null, is covered. One that it leaves out is not.
+fn statements(reader: Reader<'_>, identity: Identity) -> Result<Vec<Statement<'_>>, Failure> {
+    if !reader.violations.is_empty() {
+        return Err(invalid(&reader.violations));
+    }
+    let Reader { mut facts, nodes, .. } = reader;
+    let statements = nodes.into_iter().map(|node| Statement {
+        entity: std::mem::take(facts.entity_mut(node.term.clone())),
+        covered: node.present.iter().map(|field| field.property.clone()).collect(),
+        node: node.term,
+        read_as: Some(node.class),
+        identity,
+    });
+    Ok(statements.collect())
+}

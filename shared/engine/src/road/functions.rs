@@ -1,0 +1,137 @@
+//! Request functions, and the invocation's own facts that they and scripts read through `?_process`.
+
+use std::sync::Arc;
+
+use ontact_model::{Call, Function, Snapshot, json::write_term, source::Source};
+use ontact_ports::Unavailable;
+use ontact_rdf::{Entity, Facts, Iri, OrderedSet, Term, Triple, sparql};
+use ontact_script::{Machine, Need, Output, PROCESS, vocab};
+use serde_json::{Map, Value};
+
+use super::Payload;
+use crate::{Engine, definitions, known::Known, records::Failure};
+
+/// Why some part of an invocation gave no value.
+#[derive(Debug)]
+pub(crate) enum Fault {
+    /// It is worth trying again.
+    Unavailable(Unavailable),
+    Failed(Failure),
+}
+
+impl Fault {
+    pub fn failed(code: &str, message: impl Into<String>) -> Self {
+        Self::Failed(Failure::new(code, message))
+    }
+}
+
+impl From<Unavailable> for Fault {
+    fn from(cause: Unavailable) -> Self {
+        Self::Unavailable(cause)
+    }
+}
+
+impl From<crate::Refusal> for Fault {
+    fn from(refusal: crate::Refusal) -> Self {
+        Self::Failed(refusal.into())
+    }
+}
+
+impl From<sparql::Error> for Fault {
+    fn from(error: sparql::Error) -> Self {
+        match error {
+            sparql::Error::Unreadable(cause) => Self::Unavailable(Unavailable(cause)),
+            sparql::Error::TooLarge(message) => Self::failed("too_large", message),
+            sparql::Error::Invalid(message) => Self::failed("script_failed", message),
+        }
+    }
+}
+
+/// With `entity`, reads of the subject's own properties need no request.
+pub(crate) fn own_facts(subject: Option<&Iri>, entity: Option<&Entity>, payload: &Payload) -> Facts {
+    let invocation = Term::Blank("invocation".into());
+    let mut own = payload.facts.clone();
+    own.insert(Triple::new(Term::Blank(PROCESS.into()), &vocab::PARENT, invocation.clone()));
+    let entry = own.entity_mut(invocation);
+    entry.set(&vocab::SUBJECT, subject.map(Term::from));
+    entry.set(&vocab::PAYLOAD, payload.root.clone());
+    if let Some((subject, entity)) = subject.zip(entity) {
+        *own.entity_mut(subject.into()) = entity.clone();
+    }
+    own
+}
+
+impl Known {
+    /// The facts for an invocation's functions.
+    pub(crate) fn own_facts(&self, subject: Option<&Iri>, payload: &Payload) -> Facts {
+        own_facts(subject, subject.and_then(|subject| self.entity(subject)), payload)
+    }
+}
+
+impl Engine {
+    /// The values of the functions that `calls` use, by id. One with no value is left out.
+    pub(crate) async fn evaluate_functions<'c>(
+        &self,
+        snapshot: &Arc<Snapshot>,
+        calls: impl Iterator<Item = &'c Call>,
+        own: impl FnOnce() -> Facts,
+    ) -> Result<Map<String, Value>, Fault> {
+        let mut functions = Vec::new();
+        for argument in calls.flat_map(|call| &call.arguments) {
+            if let Source::Function(function) = &argument.source {
+                functions.push((&argument.slot, function));
+            }
+        }
+        let mut values = Map::new();
+        let own = if functions.is_empty() { return Ok(values) } else { own() };
+        for (slot, function) in functions {
+            let value = self.evaluate(snapshot, function, &own).await.map_err(|fault| match fault {
+                Fault::Failed(Failure { message, .. }) => {
+                    Fault::failed("unresolved", format!("the function for {slot} failed: {message}"))
+                }
+                unavailable => unavailable,
+            })?;
+            values.extend(value.map(|value| (function.id.clone(), value)));
+        }
+        Ok(values)
+    }
+
+    pub(crate) async fn evaluate(
+        &self,
+        snapshot: &Arc<Snapshot>,
+        function: &Function,
+        own: &Facts,
+    ) -> Result<Option<Value>, Fault> {
+        let (program, limits) = (&function.program, snapshot.project().limits.query());
+        let mut machine = Machine::new(program);
+        let answer = loop {
+            match machine.need(program, own, limits)? {
+                Need::Query(text) => {
+                    let answer = self.ports.graph.query(&text, &definitions(snapshot), limits).await?;
+                    machine.answer(program, own, answer, limits)?;
+                }
+                Need::Done(Output::Rows(answer)) => break answer,
+                Need::Done(_) | Need::Calls { .. } => {
+                    return Err(Fault::failed("unresolved", "it is not a plain SELECT"));
+                }
+            }
+        };
+        let to_json = |term: &Term| match &function.datatype {
+            Some(datatype) if function.json.is_none() => {
+                write_term(&Term::literal(term.text(), datatype.clone()), None)
+            }
+            _ => write_term(term, None),
+        };
+        if let Some(template) = &function.json {
+            return template.fill(&answer, to_json).map_err(|message| Fault::failed("unresolved", message));
+        }
+        let column = answer.variables.iter().position(|name| name == "value");
+        let values: OrderedSet<&Term> =
+            answer.rows.iter().filter_map(|row| row.get(column?)?.as_ref()).collect();
+        Ok(if values.len() > 1 {
+            Some(values.into_iter().map(to_json).collect())
+        } else {
+            values.first().map(|term| to_json(term))
+        })
+    }
+}

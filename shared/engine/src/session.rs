@@ -1,0 +1,304 @@
+//! One worker's turn at one record: its lease, its commits, and the ways in which it lets go.
+
+use std::{mem, time::Duration};
+
+use ontact_model::policy::Consent;
+use ontact_ports::{
+    Lane, Time, Unavailable,
+    store::{Expect, Write},
+};
+
+use crate::{
+    Engine, Refusal,
+    records::{
+        Answer, EVENTS_HELD, Event, Happening, Head, Lease, Purpose, Record, Status, Task, Work, WorkRef,
+        events_key,
+    },
+};
+
+/// How long a lease lasts when no call is under way.
+const LEASE: Duration = Duration::from_secs(30);
+/// Left over after a call's timeout, for committing its outcome.
+pub(crate) const MARGIN: Duration = Duration::from_secs(2);
+
+/// Why a turn can't go on.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    /// Something couldn't be read. What has been done so far can still be committed.
+    Unavailable(Unavailable),
+    /// A commit may or may not have landed. The lease runs out, and the next worker starts from the store.
+    Uncommitted(Unavailable),
+    /// Another worker has the record now, or another request started the same run.
+    Superseded,
+    /// Another run took the lock between our reading it and our commit.
+    Contended,
+    /// The run was never stored, and its caller is told why.
+    Refused(Refusal),
+}
+
+impl From<Unavailable> for Stop {
+    fn from(cause: Unavailable) -> Self {
+        Self::Unavailable(cause)
+    }
+}
+
+/// Whether a turn kept its record to the end, rather than losing it to another worker.
+pub(crate) fn kept(turn: Result<(), Stop>) -> Result<bool, Unavailable> {
+    match turn {
+        Ok(()) => Ok(true),
+        Err(Stop::Unavailable(cause) | Stop::Uncommitted(cause)) => Err(cause),
+        Err(Stop::Superseded | Stop::Contended | Stop::Refused(_)) => Ok(false),
+    }
+}
+
+pub(crate) struct Session<'e> {
+    pub engine: &'e Engine,
+    pub head: Head,
+    pub key: String,
+    expect: Expect,
+    lease: Lease,
+    /// When the turn must be over.
+    pub deadline: Time,
+    /// Writes that go with the next commit. They expect nothing, since the record's version guards them.
+    pub riders: Vec<Write>,
+    /// The write that takes a lock, which goes with the next commit and may lose.
+    pub taking: Option<Write>,
+    /// The write that makes this the only run for its idempotency key.
+    pub claim: Option<Write>,
+    /// When the newest cancel that we know of was asked for.
+    cancel_seen: Option<Time>,
+}
+
+impl<'e> Session<'e> {
+    pub fn new(engine: &'e Engine, head: Head, expect: Expect, deadline: Time) -> Self {
+        Self {
+            key: head.key(),
+            lease: Lease { process: engine.process, turn: engine.ports.clock.random() },
+            cancel_seen: head.signals.cancel.as_ref().map(|cancel| cancel.at),
+            engine,
+            head,
+            expect,
+            deadline,
+            riders: Vec::new(),
+            taking: None,
+            claim: None,
+        }
+    }
+
+    pub fn is_stored(&self) -> bool {
+        self.expect != Expect::Absent
+    }
+
+    /// Whether somebody else has written the record since our last commit.
+    pub async fn is_signalled(&self) -> Result<bool, Unavailable> {
+        let stored = self.engine.ports.store.get(&[&self.key]).await?.pop().flatten();
+        Ok(stored.map_or(Expect::Absent, |item| Expect::Version(item.version)) != self.expect)
+    }
+
+    /// Whether there is time to send a call with this timeout and hear back.
+    pub fn has_time_for(&self, timeout: Duration) -> bool {
+        self.engine.now() + timeout + MARGIN <= self.deadline
+    }
+
+    /// The time until which nobody else will take the record.
+    pub fn safe_until(&self) -> Time {
+        self.head
+            .due
+            .filter(|_| self.head.lease.is_some())
+            .map_or(self.deadline, |due| due.min(self.deadline))
+    }
+
+    pub fn note(&mut self, kind: Happening, detail: impl Into<String>) {
+        self.head.events.push(Event::new(self.engine.now(), kind, detail));
+    }
+
+    pub fn ride(&mut self, write: Write) {
+        self.riders.retain(|other| other.key != write.key);
+        self.riders.push(write);
+    }
+
+    /// Commits, and keeps the lease for at least `busy` more.
+    pub async fn hold(&mut self, work: WorkRef<'_>, busy: Duration) -> Result<(), Stop> {
+        self.head.lease = Some(self.lease);
+        self.head.due = Some(self.engine.now() + LEASE.max(busy + MARGIN * 5));
+        self.commit(work).await
+    }
+
+    /// Commits, and lets go until `due`.
+    pub async fn hand_over(&mut self, work: WorkRef<'_>, due: Time, lane: Lane) -> Result<(), Stop> {
+        (self.head.lease, self.head.due) = (None, Some(due));
+        self.commit(work).await?;
+        self.engine.nudge(lane, &self.key, due).await;
+        Ok(())
+    }
+
+    /// Commits, and lets go until a person answers, if there is a task, or for good. A signal that arrives
+    /// meanwhile makes the record due instead.
+    pub async fn rest(&mut self, work: WorkRef<'_>) -> Result<(), Stop> {
+        self.head.lease = None;
+        self.head.due = self.head.task.as_ref().and_then(|task| task.expires);
+        self.commit(work).await?;
+        if self.head.due.is_some() || self.head.task.is_some() {
+            self.engine.nudge(self.head.lane(), &self.key, Time::default()).await;
+        }
+        Ok(())
+    }
+
+    async fn commit(&mut self, work: WorkRef<'_>) -> Result<(), Stop> {
+        if self.head.events.len() > EVENTS_HELD {
+            let expires = Some(self.engine.kept_for_a_run());
+            let events = mem::take(&mut self.head.events);
+            self.ride(self.engine.put(
+                events_key(&self.key, self.head.spilled),
+                Expect::Anything,
+                &events,
+                expires,
+            ));
+            self.head.spilled += 1;
+        }
+        loop {
+            let record = self.engine.put_record(&self.head, work, self.expect);
+            let written = record.item.as_ref().map_or(Expect::Absent, |item| Expect::Version(item.version));
+            let others = self.riders.iter().chain(&self.taking).chain(&self.claim).cloned();
+            let writes: Vec<Write> = std::iter::once(record).chain(others).collect();
+            // A stored run may hold an outcome that exists nowhere else, so it is worth waiting for.
+            let until =
+                if self.is_stored() { self.deadline.min(self.engine.now() + LEASE) } else { Time::default() };
+            if self.engine.commit_until(&writes, until).await.map_err(Stop::Uncommitted)? {
+                self.riders.clear();
+                (self.expect, self.taking, self.claim) = (written, None, None);
+                return Ok(());
+            }
+            self.reconcile().await.map_err(|stop| {
+                if let Stop::Unavailable(cause) = stop { Stop::Uncommitted(cause) } else { stop }
+            })?;
+        }
+    }
+
+    /// Finds out who came first. `Ok` means that it was only a signal, and the commit can be tried again.
+    async fn reconcile(&mut self) -> Result<(), Stop> {
+        let stored = self.engine.load::<Record>(&self.key).await?;
+        if stored.expect == self.expect {
+            let claimed = match &self.claim {
+                Some(claim) => {
+                    self.engine.load::<serde::de::IgnoredAny>(&claim.key).await?.expect != claim.expect
+                }
+                None => false,
+            };
+            return Err(if self.taking.is_some() && !claimed { Stop::Contended } else { Stop::Superseded });
+        }
+        let Record { head, work } =
+            stored.record.filter(|record| record.head.lease == Some(self.lease)).ok_or(Stop::Superseded)?;
+        // Our own commit may have landed unseen, just before the signal.
+        self.claim = None;
+        self.taking.take_if(|_| matches!(&work, Work::Target(target) if target.lock.is_some()));
+        let signals = head.signals;
+        let mut news = !signals.recount.is_empty();
+        self.head.signals.recount.extend(signals.recount);
+        if let Some(cancel) = signals.cancel.filter(|cancel| Some(cancel.at) != self.cancel_seen) {
+            self.cancel_seen = Some(cancel.at);
+            self.head.signals.cancel = Some(cancel);
+            news = true;
+        }
+        if news && self.head.lease.is_none() {
+            self.head.due = Some(self.engine.now());
+        }
+        self.expect = stored.expect;
+        Ok(())
+    }
+
+    /// A task about this run, for its asker to fill in.
+    pub fn task(&self, purpose: Purpose, label: String) -> Task {
+        let (run, now) = (&self.head.run, self.engine.now());
+        let requester = match (&purpose, &self.head.signals.cancel) {
+            (Purpose::Cancel(_), Some(cancel)) => cancel.by.clone(),
+            _ => run.actor.sub.clone(),
+        };
+        let lasts = !matches!(purpose, Purpose::Doubt | Purpose::Stuck);
+        Task {
+            id: self.engine.new_id(),
+            purpose,
+            label,
+            requester,
+            action: run.name.clone(),
+            subject: None,
+            payload: (*run.payload).clone(),
+            calls: Vec::new(),
+            targets: Vec::new(),
+            fields: None,
+            opened: now,
+            expires: lasts.then(|| now + self.engine.snapshot().project().limits.task_timeout),
+        }
+    }
+
+    /// The words of a task that asks for a yes before the first effect.
+    pub fn consent_label(&self, consent: &Consent, action: &str, targets: Option<String>) -> String {
+        let (actor, on) =
+            (&self.head.run.actor, targets.map(|targets| format!(" on {targets}")).unwrap_or_default());
+        match (consent, actor.agent()) {
+            (Consent::Escalation, Some(agent)) => {
+                format!("The agent {agent} asks to run {action}{on} on your authority")
+            }
+            _ => format!("{} asks to run {action}{on}", actor.sub),
+        }
+    }
+
+    pub fn ask(&mut self, task: Task) {
+        self.head.status = if task.is_attention() { Status::NeedsAttention } else { Status::Waiting };
+        self.note(Happening::Asked, format!("{} {}: {}", task.kind(), task.id, task.label));
+        self.ride(self.engine.put_task(&self.head, &task, None));
+        self.head.task = Some(Box::new(task));
+    }
+
+    /// The task and its answer, once it has one or has expired. A cancel withdraws a task that it makes
+    /// pointless, and then there is nothing to act on.
+    pub fn take_answer(&mut self) -> Option<(Box<Task>, Answer)> {
+        let (task, now) = (self.head.task.take()?, self.engine.now());
+        if let Some(answer) = self.head.answer.take() {
+            return Some((task, *answer));
+        }
+        let expired = task.expires.is_some_and(|expires| expires <= now);
+        let withdrawn = self.head.signals.cancel.is_some()
+            && matches!(task.purpose, Purpose::Proceed(_) | Purpose::Question { .. });
+        if !expired && !withdrawn {
+            self.head.task = Some(task);
+            return None;
+        }
+        let why = if withdrawn { "withdrawn by a cancel" } else { "expired" };
+        let answer = Answer::nobody(now, Some(why));
+        self.note(Happening::Closed, format!("{} {}: {why}", task.kind(), task.id));
+        self.ride(self.engine.put_task(&self.head, &task, Some(&answer)));
+        (!withdrawn).then_some((task, answer))
+    }
+
+    /// The task for the next consent that the pending cancel needs. Approvers are needed only to undo.
+    pub fn cancel_task(&self, undoes: bool) -> Option<Task> {
+        let cancel = self.head.signals.cancel.as_ref()?;
+        let consent = cancel.consents.iter().find(|consent| undoes || **consent == Consent::Escalation)?;
+        let label = format!("{} asks to cancel {}: {}", cancel.by, self.head.run.name, cancel.reason);
+        Some(self.task(Purpose::Cancel(consent.clone()), label))
+    }
+
+    /// Acts on the answer to a [`Self::cancel_task`]. Anything but a yes drops the cancel.
+    pub fn answer_cancel(&mut self, task: &Task, answer: &Answer) {
+        match (&mut self.head.signals.cancel, &task.purpose) {
+            (Some(cancel), Purpose::Cancel(asked)) if answer.is(crate::records::choice::APPROVE) => {
+                cancel.consents.retain(|other| !answer.gives(asked, other, &task.requester));
+                cancel.approved_by.extend(answer.by.clone());
+            }
+            _ => {
+                self.head.signals.cancel = None;
+                self.note(Happening::Cancel, format!("not cancelled: {}", answer.refusal(task).message));
+            }
+        }
+    }
+
+    /// The pending cancel, now that it is being acted on.
+    pub fn take_cancel(&mut self) -> Option<crate::records::Cancel> {
+        let cancel = self.head.signals.cancel.take()?;
+        self.head
+            .events
+            .push(Event::new(self.engine.now(), Happening::Cancel, cancel.reason.clone()).by(&cancel.by));
+        Some(cancel)
+    }
+}
