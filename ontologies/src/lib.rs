@@ -1,5 +1,7 @@
 //! The vocabulary that every project is compiled against, embedded so that the binary needs no files.
 
+pub mod samples;
+
 /// Each file's name and its Turtle. A term in one of our namespaces exists only if it is a subject here.
 pub const VOCABULARY: &[(&str, &str)] = &[
     ("actions.ttl", include_str!("../vocabulary/actions.ttl")),

@@ -1,0 +1,62 @@
+//! The sample projects. Their files are listed by name, so that a data folder beside them is never embedded.
+
+use std::{fs, io, path::Path};
+
+#[derive(Debug)]
+pub struct Sample {
+    /// Its folder under `samples/`.
+    pub name: &'static str,
+    /// Each file's path in the project, and its text.
+    pub files: &'static [(&'static str, &'static str)],
+}
+
+macro_rules! sample {
+    ($name:literal, [$($path:literal),* $(,)?]) => {
+        Sample { name: $name, files: &[$(($path, include_str!(concat!("../samples/", $name, "/", $path)))),*] }
+    };
+}
+
+pub const SUPPLY_CHAIN: Sample = sample!(
+    "supply-chain",
+    [
+        "ontact.toml",
+        "actions/expedite-shipment.yaml",
+        "actions/hold-purchase-order.yaml",
+        "actions/notify-customer.yaml",
+        "data/instances.ttl",
+        "model/classes.ttl",
+        "model/queries.ttl",
+        "systems/crm.yaml",
+        "systems/erp.yaml",
+        "systems/wms.yaml",
+    ]
+);
+
+pub const FACILITIES: Sample = sample!(
+    "facilities",
+    [
+        "ontact.toml",
+        "data/instances.ttl",
+        "model/electrical.ttl",
+        "model/work-orders.ttl",
+        "model/workflow.ttl",
+        "systems/facilities.yaml",
+    ]
+);
+
+pub const ALL: [Sample; 2] = [SUPPLY_CHAIN, FACILITIES];
+
+impl Sample {
+    pub fn file(&self, path: &str) -> Option<&'static str> {
+        self.files.iter().find(|(own, _)| *own == path).map(|(_, text)| *text)
+    }
+
+    /// Makes `folder` this project, replacing any files of the same names.
+    pub fn write_to(&self, folder: &Path) -> io::Result<()> {
+        self.files.iter().try_for_each(|(path, text)| {
+            let path = folder.join(path);
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            fs::write(path, text)
+        })
+    }
+}
