@@ -23,7 +23,14 @@ mod road;
 mod session;
 mod worker;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize},
+    },
+    time::Duration,
+};
 
 use ontact_model::Snapshot;
 use ontact_ports::{Ports, Time, graph::Definitions};
@@ -61,6 +68,10 @@ pub struct Engine {
     tokens: calls::Tokens,
     /// Tells this process's leases from another's.
     process: u64,
+    /// The turns under way.
+    turns: AtomicUsize,
+    /// The process is about to end, so every turn has run out of time.
+    draining: AtomicBool,
 }
 
 impl Engine {
@@ -68,6 +79,8 @@ impl Engine {
     pub fn new(snapshot: Snapshot, ports: Ports, settings: Settings) -> Self {
         Self {
             process: ports.clock.random(),
+            turns: AtomicUsize::new(0),
+            draining: AtomicBool::new(false),
             ports,
             settings,
             deployed: RwLock::new(Arc::new(snapshot)),

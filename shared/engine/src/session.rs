@@ -1,6 +1,6 @@
 //! One worker's turn at one record: its lease, its commits, and the ways in which it lets go.
 
-use std::{mem, time::Duration};
+use std::{mem, sync::atomic::Ordering, time::Duration};
 
 use ontact_model::policy::Consent;
 use ontact_ports::{
@@ -69,8 +69,15 @@ pub(crate) struct Session<'e> {
     cancel_seen: Option<Time>,
 }
 
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.engine.turns.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
 impl<'e> Session<'e> {
     pub fn new(engine: &'e Engine, head: Head, expect: Expect, deadline: Time) -> Self {
+        engine.turns.fetch_add(1, Ordering::SeqCst);
         Self {
             key: head.key(),
             lease: Lease { process: engine.process, turn: engine.ports.clock.random() },
@@ -97,7 +104,7 @@ impl<'e> Session<'e> {
 
     /// Whether there is time to send a call with this timeout and hear back.
     pub fn has_time_for(&self, timeout: Duration) -> bool {
-        self.engine.now() + timeout + MARGIN <= self.deadline
+        self.engine.now() + timeout + MARGIN <= self.deadline && !self.engine.draining.load(Ordering::SeqCst)
     }
 
     /// The time until which nobody else will take the record.

@@ -1,6 +1,6 @@
 //! What queues and sweepers ask of the engine, and how others leave word for a worker.
 
-use std::time::Duration;
+use std::{sync::atomic::Ordering, time::Duration};
 
 use ontact_ports::{
     Lane, Time, Unavailable,
@@ -22,6 +22,9 @@ impl Engine {
     /// Does whatever is due for the item `key`, until `deadline` at the latest. It is safe to call at any
     /// time, any number of times.
     pub async fn advance(&self, key: &str, deadline: Time) -> Result<(), Unavailable> {
+        if self.draining.load(Ordering::SeqCst) {
+            return Ok(());
+        }
         if key.starts_with("plan/") {
             return self.advance_plan(key, deadline).await;
         }
@@ -38,6 +41,14 @@ impl Engine {
             self.nudge(record.head.lane(), key, due).await;
         }
         Ok(())
+    }
+
+    /// Begins no more calls, and returns once the outcome of each one under way is on record.
+    pub async fn drain(&self) {
+        self.draining.store(true, Ordering::SeqCst);
+        while self.turns.load(Ordering::SeqCst) > 0 {
+            self.ports.clock.sleep(Duration::from_millis(10)).await;
+        }
     }
 
     pub(crate) fn is_due(&self, head: &Head) -> bool {

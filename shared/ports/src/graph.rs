@@ -22,7 +22,7 @@ pub mod names {
     }
 }
 
-/// Starts the IRI of every subject in the provenance graph.
+/// Starts the IRI of every subject in the provenance graph. A run's id follows, and for its other nodes a `/`.
 pub const PROVENANCE_SUBJECTS: &str = "urn:ontact:run:";
 
 /// An entity of the data graph. One that doesn't exist is empty.

@@ -2,10 +2,9 @@
 
 use std::{cell::Cell, io};
 
-use ontact_openapi::tree::{MAX_EXPANSION, Tree};
 use ontact_rdf::{
-    Iri, OrderedMap, OrderedSet, Triple,
-    syntax::{Format, SyntaxError},
+    Iri, OrderedSet, Triple,
+    syntax::{self, Format, SyntaxError},
 };
 use oxrdfio::{RdfParseError, RdfParser};
 use oxttl::TurtleParser;
@@ -120,30 +119,9 @@ impl io::Read for Lines<'_> {
     }
 }
 
-/// An upper bound on the length of XML once its entities are replaced, which the parser does with no limit.
-fn expanded_length(xml: &str) -> usize {
-    let length = |text: &str, entities: &OrderedMap<&str, usize>| {
-        let named = text.split('&').skip(1).filter_map(|rest| entities.get(rest.split_once(';')?.0));
-        named.fold(text.len(), |total, length| total.saturating_add(*length))
-    };
-    let mut entities = OrderedMap::default();
-    for declaration in xml.split("<!ENTITY").skip(1) {
-        let mut parts = declaration.split('"');
-        let name = parts.next().unwrap_or_default().trim().trim_start_matches('%').trim_start();
-        let own = length(parts.next().unwrap_or_default(), &entities);
-        entities.entry(name).and_modify(|known| *known = own.max(*known)).or_insert(own);
-    }
-    length(xml, &entities)
-}
-
 fn other(text: &str, format: Format, base: &Iri, parsed: &mut Parsed) -> Result<(), (usize, String)> {
-    if matches!(format, Format::JsonLd { .. }) {
-        // The JSON-LD parser has no limit on nesting.
-        Tree::from_json(text).map_err(|error| (error.line, error.message))?;
-    }
-    if format == Format::RdfXml && expanded_length(text) > (text.len() + 1000).saturating_mul(MAX_EXPANSION) {
-        return Err((1, format!("entities make the document more than {MAX_EXPANSION} times larger")));
-    }
+    syntax::check_size(text, format)
+        .map_err(|error| (error.line.map_or(1, |line| line as usize), error.message))?;
     let line = Cell::new(0);
     let parser = RdfParser::from_format(format)
         .with_base_iri(base.as_str())

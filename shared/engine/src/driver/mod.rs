@@ -140,7 +140,8 @@ impl<'e> Driver<'e> {
             let pause = due.since(self.engine().now());
             if !pause.is_zero()
                 && pause <= LONGEST_INLINE_PAUSE
-                && due + crate::session::MARGIN < self.session.safe_until()
+                && self.session.has_time_for(pause)
+                && due < self.session.safe_until()
             {
                 self.known = Known::default();
                 self.engine().ports.clock.sleep(pause).await;

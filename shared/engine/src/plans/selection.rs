@@ -76,7 +76,9 @@ impl Engine {
                 self.by_query(snapshot, &crate::requests::with_prefixes(snapshot, text)).await?
             }
             (Selector::Select(_), _) => {
-                return Err(Refusal::Forbidden("`select` needs one of the project's read_graph roles".into()));
+                return Err(Refusal::Forbidden(
+                    "`select` needs one of the project's read_graph roles".into(),
+                ));
             }
         };
         let mut seen = OrderedSet::default();

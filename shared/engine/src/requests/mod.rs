@@ -92,7 +92,7 @@ impl Engine {
     async fn pause(&self, started: Time, wait: Wait) -> bool {
         let now = self.now();
         let pause = (now.since(started) / 8).clamp(Duration::from_millis(1), Duration::from_millis(250));
-        if now + pause >= wait.until {
+        if now + pause >= wait.until || self.draining.load(std::sync::atomic::Ordering::SeqCst) {
             return false;
         }
         self.ports.clock.sleep(pause).await;

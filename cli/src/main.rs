@@ -1,0 +1,127 @@
+//! The `ontact` command: checks and compiles projects, serves them, and is a client of either host.
+
+mod client;
+mod commands;
+mod output;
+mod project;
+mod reload;
+mod serve;
+mod token;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{graph, runs, standards, tasks};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Enough for the deepest query and the deepest JSON that the limits let through.
+const STACK: usize = 16 << 20;
+
+/// A runtime for actions declared in an ontology.
+#[derive(Parser)]
+#[command(name = "ontact", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report every mistake in a project, with its file and line
+    Check(project::Check),
+    /// Write a project's snapshot
+    Compile(project::Compile),
+    /// Run the embedded host, reloading when the project changes
+    Serve(serve::Serve),
+    /// Print a token for the embedded host, running or not
+    Token(token::Token),
+    /// Publish a data folder's key as an OIDC issuer, for a local AWS stack
+    Issuer(token::Issuer),
+    /// List the actions that you may use, or describe one
+    Actions(runs::Actions),
+    /// Run an action on one target
+    Invoke(runs::Invoke),
+    /// Show what an action would do to a set of targets
+    Plan(runs::Plan),
+    /// Run a plan
+    Execute(runs::Execute),
+    /// List runs, or show one
+    Runs(runs::Runs),
+    /// Stop a live run, or undo a finished one
+    Cancel(runs::Cancel),
+    /// List the tasks that you may answer, or show one
+    Tasks(tasks::Tasks),
+    /// Answer a task
+    Answer(tasks::Answer),
+    /// Read the graph with SPARQL
+    Query(graph::Query),
+    /// Load an RDF file into the graph
+    Load(graph::Load),
+    /// Validate RDF against SHACL shapes
+    Validate(standards::Validate),
+    /// Apply an RML mapping, and print N-Quads
+    Map(standards::Map),
+    /// List an OpenAPI document's operations and their slots
+    Operations(standards::Operations),
+}
+
+/// `Ok(false)` is a refusal or a failure that the command has already reported.
+type Outcome = anyhow::Result<bool>;
+
+async fn run(command: Command) -> Outcome {
+    match command {
+        Command::Check(command) => command.run(),
+        Command::Compile(command) => command.run(),
+        Command::Serve(command) => command.run().await,
+        Command::Token(command) => command.run(),
+        Command::Issuer(command) => command.run().await,
+        Command::Actions(command) => command.run().await,
+        Command::Invoke(command) => command.run().await,
+        Command::Plan(command) => command.run().await,
+        Command::Execute(command) => command.run().await,
+        Command::Runs(command) => command.run().await,
+        Command::Cancel(command) => command.run().await,
+        Command::Tasks(command) => command.run().await,
+        Command::Answer(command) => command.run().await,
+        Command::Query(command) => command.run().await,
+        Command::Load(command) => command.run().await,
+        Command::Validate(command) => command.run(),
+        Command::Map(command) => command.run(),
+        Command::Operations(command) => command.run(),
+    }
+}
+
+fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    let filter = tracing_subscriber::EnvFilter::try_from_env("ONTACT_LOG").unwrap_or_else(|_| "warn".into());
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(false).init();
+    let outcome = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_stack_size(STACK)
+        .build()
+        .map_err(Into::into)
+        .and_then(|runtime| {
+            let outcome = runtime.block_on(run(command));
+            runtime.shutdown_background();
+            outcome
+        });
+    match outcome {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        // Whoever was reading, such as `head`, has had enough.
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|e| e.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

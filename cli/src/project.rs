@@ -1,0 +1,125 @@
+//! Finding a project, and the commands that only compile it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use clap::Args;
+use ontact_compiler::{Compiled, Diagnostics, Severity};
+use ontact_model::Snapshot;
+use ontact_rdf::{Facts, Iri};
+use serde_json::json;
+
+use crate::{
+    Outcome,
+    output::{Format, say},
+};
+
+#[derive(Args, Clone)]
+pub struct Folders {
+    /// The project's folder
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub project: PathBuf,
+    /// The embedded host's data folder [default: .ontact in the project]
+    #[arg(long, value_name = "DIR")]
+    pub data: Option<PathBuf>,
+}
+
+impl Folders {
+    pub fn data(&self) -> PathBuf {
+        self.data.clone().unwrap_or_else(|| self.project.join(".ontact"))
+    }
+}
+
+/// Prints the project's warnings and, if it has any, its errors.
+pub fn compile(folder: &Path) -> anyhow::Result<Compiled> {
+    match ontact_compiler::compile(folder) {
+        Ok(compiled) => {
+            eprint!("{}", compiled.warnings);
+            Ok(compiled)
+        }
+        Err(diagnostics) => {
+            eprint!("{diagnostics}");
+            bail!("the project has {}", count(diagnostics.count(Severity::Error), "error"))
+        }
+    }
+}
+
+/// The graph holds no blank nodes.
+pub fn first_data(data: Facts) -> Facts {
+    data.name_blank_nodes(|label| {
+        Iri::trusted(format!("urn:ontact:node:data:{}", ontact_model::request::escape(label)))
+    })
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    folders: Folders,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Check {
+    pub fn run(self) -> Outcome {
+        let compiled = ontact_compiler::compile(&self.folders.project);
+        let diagnostics: &Diagnostics =
+            compiled.as_ref().map_or_else(|errors| errors, |compiled| &compiled.warnings);
+        let actions = compiled.as_ref().ok().map(|compiled| compiled.definitions.actions.len());
+        let report = json!({"ok": compiled.is_ok(), "actions": actions, "diagnostics": diagnostics});
+        self.format.print(&report, |_| {
+            let counts = [(Severity::Error, "error"), (Severity::Warning, "warning")]
+                .map(|(kind, noun)| count(diagnostics.count(kind), noun));
+            let checked =
+                actions.map(|actions| format!("{}, ", count(actions, "action"))).unwrap_or_default();
+            format!("{diagnostics}{checked}{}", counts.join(", "))
+        })?;
+        Ok(compiled.is_ok())
+    }
+}
+
+#[derive(Args)]
+pub struct Compile {
+    /// Where to write the snapshot
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Also write the project's data/ here, as N-Triples, for loading into a remote graph
+    #[arg(long, value_name = "FILE")]
+    data_out: Option<PathBuf>,
+    #[command(flatten)]
+    folders: Folders,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Compile {
+    pub fn run(self) -> Outcome {
+        let write = |path: &Path, bytes: &[u8]| {
+            std::fs::write(path, bytes).with_context(|| format!("{} can't be written", path.display()))
+        };
+        let compiled = compile(&self.folders.project)?;
+        let snapshot = Snapshot::from_definitions(&compiled.definitions)?;
+        write(&self.out, snapshot.bytes())?;
+        if let Some(path) = &self.data_out {
+            write(
+                path,
+                first_data(compiled.data)
+                    .triples()
+                    .map(|triple| format!("{triple}\n"))
+                    .collect::<String>()
+                    .as_bytes(),
+            )?;
+        }
+        let (id, size) = (snapshot.id(), snapshot.bytes().len());
+        match self.format.json {
+            true => {
+                say(json!({"snapshot": id, "bytes": size, "actions": compiled.definitions.actions.len()}))?
+            }
+            false => say(format!("wrote snapshot {id} to {} ({size} bytes)", self.out.display()))?,
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,159 @@
+//! The embedded host: the engine, its adapters, its workers and the API, in one process.
+
+use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
+
+use anyhow::{Context, anyhow, bail};
+use axum::serve::ListenerExt;
+use clap::Args;
+use ontact_api::Verifier;
+use ontact_embedded::{Database, LocalGraph, LocalQueue, LocalStore, VariableSecrets};
+use ontact_engine::{Engine, Settings};
+use ontact_model::Snapshot;
+use ontact_ports::{Graph, Ports, Time};
+use ontact_remote::{HttpClient, SystemClock};
+use tokio::{net::TcpListener, task::JoinHandle};
+
+use crate::{
+    Outcome,
+    output::say,
+    project::{self, Folders},
+    reload, token,
+};
+
+/// A worker then hands over to another, so that no run keeps one for ever. It must hold any call's timeout.
+const TURN: Duration = Duration::from_secs(3600);
+const SWEEP_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(Args)]
+pub struct Serve {
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7878")]
+    listen: String,
+    #[command(flatten)]
+    folders: Folders,
+}
+
+impl Serve {
+    pub async fn run(self) -> Outcome {
+        let host = Host::start(&self.folders, &self.listen, variables()).await?;
+        say(format!("listening on http://{}", host.address))?;
+        host.until_stopped().await
+    }
+}
+
+/// The process's `ONTACT_*` variables.
+pub fn variables() -> BTreeMap<String, String> {
+    let text =
+        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    text.filter(|(name, _)| name.starts_with("ONTACT_")).collect()
+}
+
+pub async fn bind(address: &str) -> anyhow::Result<TcpListener> {
+    TcpListener::bind(address).await.with_context(|| format!("can't listen on {address}"))
+}
+
+pub struct Host {
+    pub address: SocketAddr,
+    engine: Arc<Engine>,
+    database: Arc<Database>,
+    server: JoinHandle<std::io::Result<()>>,
+}
+
+impl Host {
+    /// `variables` hold the deployment's secrets and settings.
+    pub async fn start(
+        folders: &Folders,
+        listen: &str,
+        variables: BTreeMap<String, String>,
+    ) -> anyhow::Result<Self> {
+        let compiled = project::compile(&folders.project)?;
+        let snapshot = Snapshot::from_definitions(&compiled.definitions)?;
+        let key = token::key(&folders.data())?;
+        let database = Database::open(&folders.data())?;
+        let (store, queue) = (Arc::new(LocalStore::new(database.clone())), Arc::new(LocalQueue::default()));
+        let http = Arc::new(HttpClient::new());
+        let local = LocalGraph::new(database.clone());
+        local.seed(&project::first_data(compiled.data)).await?;
+        let graph: Arc<dyn Graph> = Arc::new(local);
+        let secrets = Arc::new(VariableSecrets::new(variables.clone()));
+        let ports = Ports {
+            store: store.clone(),
+            queue: queue.clone(),
+            graph,
+            http,
+            secrets,
+            clock: Arc::new(SystemClock),
+        };
+        let settings = Settings {
+            sole_worker: true,
+            longest_turn: Some(TURN),
+            ..Settings::from_variables(variables.clone())
+        };
+        let engine = Arc::new(Engine::new(snapshot, ports, settings));
+        let verifier = Verifier::new(&engine, |name| variables.get(name).cloned(), Some(&key))
+            .map_err(|message| anyhow!(message))?;
+
+        let listener = bind(listen).await?;
+        let address = listener.local_addr()?;
+        tokio::spawn(work(engine.clone(), queue));
+        tokio::spawn(sweep(engine.clone(), store));
+        reload::watch(engine.clone(), folders.project.clone(), compiled.files);
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let server =
+            tokio::spawn(axum::serve(listener, ontact_api::router(engine.clone(), verifier)).into_future());
+        Ok(Self { address, engine, database, server })
+    }
+
+    /// Stopping is safe at any moment, but a call that is cut off may need a person. So on a signal no more
+    /// calls are begun, and those under way are heard out, unless a second signal comes.
+    pub async fn until_stopped(mut self) -> Outcome {
+        tokio::select! {
+            cause = self.database.failure() => bail!("{cause}; nothing that was acknowledged is lost, so make room and start again"),
+            ended = &mut self.server => ended??,
+            signalled = stop_signal() => signalled?,
+        }
+        self.server.abort();
+        tokio::select! {
+            () = self.engine.drain() => {}
+            signalled = stop_signal() => signalled?,
+        }
+        Ok(true)
+    }
+}
+
+async fn stop_signal() -> std::io::Result<()> {
+    #[cfg(unix)]
+    {
+        let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+        tokio::select! {
+            interrupted = tokio::signal::ctrl_c() => interrupted,
+            _ = terminate.recv() => Ok(()),
+        }
+    }
+    #[cfg(not(unix))]
+    tokio::signal::ctrl_c().await
+}
+
+async fn work(engine: Arc<Engine>, queue: Arc<LocalQueue>) {
+    let advance = move |key: String| {
+        let engine = engine.clone();
+        async move {
+            if let Err(cause) = engine.advance(&key, engine.ports().clock.now() + TURN).await {
+                tracing::warn!(key, %cause, "work will be tried again");
+            }
+        }
+    };
+    queue.serve(advance).await;
+}
+
+/// The first sweep takes over whatever the last process held, without waiting for its leases.
+async fn sweep(engine: Arc<Engine>, store: Arc<LocalStore>) {
+    let mut until = Time::NEVER;
+    loop {
+        let now = engine.ports().clock.now();
+        if let Err(cause) = engine.sweep(until, Time::NEVER).await.map(drop).and(store.purge(now).await) {
+            tracing::warn!(%cause, "the sweep failed");
+        }
+        tokio::time::sleep(SWEEP_EVERY).await;
+        until = engine.ports().clock.now();
+    }
+}

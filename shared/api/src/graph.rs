@@ -1,0 +1,139 @@
+//! The SPARQL 1.1 Protocol, read-only, and loading RDF.
+
+use std::io;
+
+use axum::response::IntoResponse;
+use http::{Method, header::CONTENT_TYPE};
+use ontact_engine::Refusal;
+use ontact_rdf::{
+    sparql::Answer as Found,
+    syntax::{self, Format},
+};
+use oxrdfio::RdfSerializer;
+use sparesults::{QueryResultsFormat, QueryResultsSerializer};
+
+use crate::{
+    answer::{Answer, ok},
+    request::{Call, detached},
+};
+
+fn media_type(call: &Call) -> Result<String, Refusal> {
+    Ok(call
+        .header("content-type")?
+        .and_then(|value| value.split(';').next())
+        .unwrap_or_default()
+        .trim()
+        .to_ascii_lowercase())
+}
+
+async fn query_text(call: &mut Call) -> Result<String, Refusal> {
+    let read_only = || {
+        Refusal::Malformed(
+            "this endpoint only reads; change the graph through an action or POST /v1/data".into(),
+        )
+    };
+    let form = match (&call.parts.method, media_type(call)?.as_str()) {
+        (&Method::POST, "application/sparql-query") => return call.text().await,
+        (&Method::POST, "application/sparql-update") => return Err(read_only()),
+        (&Method::POST, _) => call.text().await?,
+        _ => call.parts.uri.query().unwrap_or_default().to_owned(),
+    };
+    let mut query = None;
+    for (name, value) in form_urlencoded::parse(form.as_bytes()) {
+        match &*name {
+            "query" => query = Some(value.into_owned()),
+            "update" => return Err(read_only()),
+            "default-graph-uri" | "named-graph-uri" if !value.is_empty() => {
+                return Err(Refusal::Malformed(format!(
+                    "{name} isn't supported; choose a graph in the query, with FROM or GRAPH"
+                )));
+            }
+            _ => {}
+        }
+    }
+    query.ok_or_else(|| {
+        Refusal::Malformed(
+            "send the query as the parameter `query`, or as a body of type application/sparql-query".into(),
+        )
+    })
+}
+
+/// The format that the caller likes best, of those that `known` knows.
+fn negotiate<F>(accept: &str, known: impl Fn(&str) -> Option<F>) -> Option<F> {
+    let weight = |range: &str| {
+        range.split(';').find_map(|part| part.trim().strip_prefix("q=")?.parse::<f32>().ok()).unwrap_or(1.0)
+    };
+    let offers = accept
+        .split(',')
+        .filter(|range| !range.contains('*'))
+        .filter_map(|range| Some((weight(range), known(range.split(';').next()?.trim())?)));
+    offers.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, format)| format)
+}
+
+fn write(found: Found, accept: &str) -> io::Result<(&'static str, Vec<u8>)> {
+    let format = negotiate(accept, QueryResultsFormat::from_media_type).unwrap_or(QueryResultsFormat::Json);
+    let results = QueryResultsSerializer::from_format(format);
+    match found {
+        Found::Boolean(answer) => {
+            Ok((format.media_type(), results.serialize_boolean_to_writer(Vec::new(), answer)?))
+        }
+        Found::Rows(answer) => {
+            let variables: Vec<_> =
+                answer.variables.into_iter().map(oxrdf::Variable::new_unchecked).collect();
+            let mut writer = results.serialize_solutions_to_writer(Vec::new(), variables.clone())?;
+            for row in answer.rows {
+                let row: Vec<Option<oxrdf::Term>> =
+                    row.iter().map(|term| term.as_ref().map(Into::into)).collect();
+                writer.serialize(
+                    variables
+                        .iter()
+                        .zip(&row)
+                        .filter_map(|(variable, term)| Some((variable, term.as_ref()?))),
+                )?;
+            }
+            Ok((format.media_type(), writer.finish()?))
+        }
+        Found::Triples(triples) => {
+            let format = negotiate(accept, Format::from_media_type).unwrap_or(Format::Turtle);
+            let mut writer = RdfSerializer::from_format(format).for_writer(Vec::new());
+            for triple in triples {
+                let subject = oxrdf::NamedOrBlankNode::try_from(oxrdf::Term::from(&triple.subject))
+                    .map_err(io::Error::other)?;
+                writer.serialize_triple(&oxrdf::Triple::new(
+                    subject,
+                    oxrdf::NamedNode::new_unchecked(triple.predicate.as_str()),
+                    &triple.object,
+                ))?;
+            }
+            Ok((format.media_type(), writer.finish()?))
+        }
+    }
+}
+
+pub(crate) async fn sparql(mut call: Call) -> Answer {
+    let (text, accept) =
+        (query_text(&mut call).await?, call.header("accept")?.unwrap_or_default().to_owned());
+    let Call { engine, actor, .. } = call;
+    let written = write(engine.query(&actor, &text).await?, &accept);
+    let (media_type, body) = written.map_err(|error| {
+        Refusal::Malformed(format!("the answer can't be written in that format: {error}"))
+    })?;
+    Ok(([(CONTENT_TYPE, media_type)], body).into_response())
+}
+
+pub(crate) async fn load(mut call: Call) -> Answer {
+    call.engine.may_load(&call.actor)?;
+    let format = match media_type(&call)?.as_str() {
+        // The second is what curl sends unless it is told otherwise.
+        "" | "application/x-www-form-urlencoded" | "text/plain" => Format::Turtle,
+        other => Format::from_media_type(other).ok_or_else(|| {
+            Refusal::Malformed(format!("{other} is not RDF; send Turtle, N-Triples, RDF/XML or JSON-LD"))
+        })?,
+    };
+    let document = syntax::parse(&call.text().await?, format, None);
+    let facts = document
+        .map_err(|error| Refusal::Malformed(format!("the body is not valid {}: {error}", format.name())))?
+        .facts;
+    let Call { engine, actor, .. } = call;
+    detached(async move { ok(&engine.load_data(&actor, facts).await?) }).await
+}

@@ -1,0 +1,73 @@
+//! The HTTP API, as one router that both hosts serve. Rules live in the engine: this crate only reads
+//! requests, verifies tokens and writes answers.
+
+mod answer;
+mod graph;
+mod request;
+mod routes;
+mod tokens;
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    routing::{get, post},
+};
+use ontact_engine::{Engine, Refusal};
+use ontact_ports::Time;
+pub use tokens::{SigningKey, Verifier};
+
+use crate::answer::Problem;
+
+/// A request extension: the time by which the host needs an answer.
+#[derive(Debug, Clone, Copy)]
+pub struct Deadline(pub Time);
+
+struct Api {
+    engine: Arc<Engine>,
+    verifier: Verifier,
+}
+
+type Shared = Arc<Api>;
+
+pub fn router(engine: Arc<Engine>, verifier: Verifier) -> Router {
+    let routes = validation()
+        .route("/healthz", get(routes::health))
+        .route("/v1/actions", get(routes::actions))
+        .route("/v1/actions/{action}", get(routes::action))
+        .route("/v1/actions/{action}/invoke", post(routes::invoke))
+        .route("/v1/actions/{action}/plan", post(routes::plan))
+        .route("/v1/plans/{id}", get(routes::get_plan))
+        .route("/v1/plans/{id}/targets", get(routes::plan_targets))
+        .route("/v1/plans/{id}/execute", post(routes::execute))
+        .route("/v1/runs", get(routes::runs))
+        .route("/v1/runs/{id}", get(routes::run))
+        .route("/v1/runs/{id}/targets", get(routes::run_targets))
+        .route("/v1/runs/{id}/events", get(routes::run_events))
+        .route("/v1/runs/{id}/cancel", post(routes::cancel))
+        .route("/v1/tasks", get(routes::tasks))
+        .route("/v1/tasks/{id}", get(routes::task))
+        .route("/v1/tasks/{id}/answer", post(routes::answer))
+        .route("/v1/sparql", get(graph::sparql).post(graph::sparql))
+        .route("/v1/data", post(graph::load));
+    finish(routes, engine, verifier)
+}
+
+/// Only `POST /v1/actions/{action}/validate`.
+pub fn validation_router(engine: Arc<Engine>, verifier: Verifier) -> Router {
+    finish(validation(), engine, verifier)
+}
+
+fn validation() -> Router<Shared> {
+    Router::new().route("/v1/actions/{action}/validate", post(routes::validate))
+}
+
+fn finish(routes: Router<Shared>, engine: Arc<Engine>, verifier: Verifier) -> Router {
+    let missing = |uri: http::Uri| async move {
+        Problem(Refusal::NotFound(format!("there is nothing at {}", uri.path())))
+    };
+    routes
+        .fallback(missing)
+        .method_not_allowed_fallback(answer::wrong_method)
+        .with_state(Arc::new(Api { engine, verifier }))
+}

@@ -1,0 +1,83 @@
+//! The redb file, which has everything up to some generation of the journal.
+
+use std::path::Path;
+
+use bytes::Bytes;
+use redb::{DatabaseError, ReadOnlyTable, ReadableDatabase, ReadableTable, TableDefinition};
+
+use super::{
+    OpenError,
+    layer::{Entries, KeyRange, Layer},
+};
+
+const ENTRIES: TableDefinition<&[u8], &[u8]> = TableDefinition::new("entries");
+const ABOUT: TableDefinition<&str, u64> = TableDefinition::new("about");
+/// Of the folder as a whole: the file, the journal, and the keys and values in them.
+const FORMAT: u64 = 1;
+/// The system's own cache holds the rest.
+const CACHE: usize = 16 << 20;
+
+pub(super) struct File(redb::Database);
+
+/// The file as one checkpoint left it.
+pub(super) struct Reader(ReadOnlyTable<&'static [u8], &'static [u8]>);
+
+impl File {
+    /// With the last generation that it has.
+    pub fn open(folder: &Path) -> Result<(Self, u64), OpenError> {
+        let file = match redb::Builder::new().set_cache_size(CACHE).create(folder.join("data.redb")) {
+            Err(DatabaseError::DatabaseAlreadyOpen) => return Err(OpenError::InUse(folder.to_owned())),
+            other => Self(other.map_err(redb::Error::from)?),
+        };
+        match (file.about("format")?, file.about("generation")?) {
+            (format, _) if format > FORMAT => Err(OpenError::TooNew(format)),
+            (_, generation) => Ok((file, generation)),
+        }
+    }
+
+    fn about(&self, name: &str) -> Result<u64, redb::Error> {
+        match self.0.begin_read()?.open_table(ABOUT) {
+            Err(redb::TableError::TableDoesNotExist(_)) => Ok(0),
+            table => Ok(table?.get(name)?.map_or(0, |value| value.value())),
+        }
+    }
+
+    pub fn checkpoint(&self, layer: &Layer, generation: u64) -> Result<Reader, redb::Error> {
+        let mut transaction = self.0.begin_write()?;
+        // Otherwise the first start after a crash would read the whole file.
+        transaction.set_quick_repair(true);
+        {
+            let (mut entries, mut about) = (transaction.open_table(ENTRIES)?, transaction.open_table(ABOUT)?);
+            for (key, value) in layer.entries() {
+                match value {
+                    Some(value) => entries.insert(key, value)?,
+                    None => entries.remove(key)?,
+                };
+            }
+            about.insert("format", FORMAT)?;
+            about.insert("generation", generation)?;
+        }
+        transaction.commit()?;
+        Ok(Reader(self.0.begin_read()?.open_table(ENTRIES)?))
+    }
+}
+
+impl Reader {
+    pub fn get(&self, key: &[u8]) -> Result<Option<Bytes>, redb::StorageError> {
+        Ok(self.0.get(key)?.map(|value| Bytes::copy_from_slice(value.value())))
+    }
+
+    pub fn first(
+        &self,
+        range: KeyRange<'_>,
+        descending: bool,
+        count: usize,
+    ) -> Result<Entries, redb::StorageError> {
+        let entries = self.0.range(range)?.map(|entry| {
+            entry.map(|(key, value)| {
+                (Bytes::copy_from_slice(key.value()), Some(Bytes::copy_from_slice(value.value())))
+            })
+        });
+        if descending { entries.rev().take(count).collect() } else { entries.take(count).collect() }
+    }
+}

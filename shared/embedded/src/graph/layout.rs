@@ -1,0 +1,113 @@
+//! How the graph lies in the database.
+//!
+//! | Key | Value |
+//! |---|---|
+//! | `e` subject | a [`Record`] of the data graph |
+//! | `x` hash of predicate, hash of object, subject | nothing: one for each triple of the data graph |
+//! | `p` subject | a [`Record`] of the provenance graph |
+//! | `q` as `x` | nothing: one for each `rdf:subject` triple of the provenance graph |
+//! | `u` hash of predicate, and for `rdf:type` of object | nothing: the provenance graph has such triples |
+
+use bytes::Bytes;
+use ontact_ports::{Time, Unavailable, graph::Assignment};
+use ontact_rdf::{Entity, Iri, Term};
+use serde::{Deserialize, Serialize};
+
+const PREDICATE_HASH: usize = 12;
+const OBJECT_HASH: usize = 16;
+
+/// The first bytes of one graph's keys.
+#[derive(Clone, Copy)]
+pub(super) struct Space {
+    pub entities: u8,
+    index: u8,
+}
+
+pub(super) const DATA: Space = Space { entities: b'e', index: b'x' };
+pub(super) const PROVENANCE: Space = Space { entities: b'p', index: b'q' };
+
+fn hashed(first: u8, predicate: &Iri, object: Option<&Term>, rest: &[u8]) -> Vec<u8> {
+    let mut key = Vec::with_capacity(1 + PREDICATE_HASH + OBJECT_HASH + rest.len());
+    key.push(first);
+    key.extend(blake3::hash(predicate.as_str().as_bytes()).as_bytes().iter().take(PREDICATE_HASH));
+    if let Some(object) = object {
+        key.extend(
+            blake3::hash(&postcard::to_stdvec(object).unwrap_or_default())
+                .as_bytes()
+                .iter()
+                .take(OBJECT_HASH),
+        );
+    }
+    key.extend_from_slice(rest);
+    key
+}
+
+pub(super) fn used(predicate: &Iri, class: Option<&Term>) -> Vec<u8> {
+    hashed(b'u', predicate, class, &[])
+}
+
+impl Space {
+    pub fn entity_key(self, subject: &Iri) -> Vec<u8> {
+        [&[self.entities], subject.as_str().as_bytes()].concat()
+    }
+
+    pub fn index_key(self, predicate: &Iri, object: &Term, subject: &Iri) -> Vec<u8> {
+        hashed(self.index, predicate, Some(object), subject.as_str().as_bytes())
+    }
+
+    pub fn index_prefix(self, predicate: &Iri, object: Option<&Term>) -> Vec<u8> {
+        hashed(self.index, predicate, object, &[])
+    }
+}
+
+fn iri(key: &[u8], from: usize) -> Iri {
+    Iri::trusted(&*String::from_utf8_lossy(key.get(from..).unwrap_or_default()))
+}
+
+pub(super) fn subject_of_entity(key: &[u8]) -> Iri {
+    iri(key, 1)
+}
+
+pub(super) fn subject_of_index(key: &[u8]) -> Iri {
+    iri(key, 1 + PREDICATE_HASH + OBJECT_HASH)
+}
+
+/// Stored with postcard, so its fields can't change without a new format of the folder.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub entity: Entity,
+    pub locked: Time,
+    pub stamps: Vec<(Iri, Time)>,
+}
+
+fn damaged(error: postcard::Error) -> Unavailable {
+    Unavailable(format!("an entity in the data folder is damaged: {error}"))
+}
+
+/// A record with no stamps.
+pub(super) fn encode_plain(entity: &Entity) -> Result<Bytes, Unavailable> {
+    encode(&(entity, Time::default(), Vec::<(Iri, Time)>::new()))
+}
+
+fn encode(record: &impl Serialize) -> Result<Bytes, Unavailable> {
+    Ok(Bytes::copy_from_slice(&postcard::to_extend(record, Vec::with_capacity(1024)).map_err(damaged)?))
+}
+
+impl Record {
+    pub fn decode(value: Option<Bytes>) -> Result<Self, Unavailable> {
+        value.map_or_else(|| Ok(Self::default()), |value| postcard::from_bytes(&value).map_err(damaged))
+    }
+
+    pub fn encode(&self) -> Result<Bytes, Unavailable> {
+        encode(self)
+    }
+
+    pub fn assign(&mut self, Assignment { property, values, stamp, .. }: &Assignment) {
+        match self.stamps.iter_mut().find(|(stamped, _)| stamped == property) {
+            Some((_, held)) if *held >= *stamp => return,
+            Some((_, held)) => *held = *stamp,
+            None => self.stamps.push((property.clone(), *stamp)),
+        }
+        self.entity.set(property, values.iter().cloned());
+    }
+}

@@ -1,0 +1,102 @@
+//! The adapters pass the port suite, and what was acknowledged is there after a restart.
+
+#![allow(clippy::unwrap_used, clippy::indexing_slicing)]
+
+use std::path::Path;
+
+use ontact_embedded::{Database, LocalGraph, LocalStore, OpenError};
+use ontact_ports::{
+    Store, Time,
+    store::{Expect, Index, Item, Listing, Range, Version, Write},
+    suite,
+};
+
+fn open(folder: &Path) -> LocalStore {
+    LocalStore::new(Database::open(folder).unwrap())
+}
+
+fn put(key: &str, version: u64, size: usize, expires: Option<Time>) -> Write {
+    Write {
+        key: key.into(),
+        expect: Expect::Anything,
+        item: Some(Item { version: Version(version), body: vec![7; size].into(), expires }),
+        listings: vec![Listing { index: Index::Recent, group: "g".into(), order: format!("{version:06}") }],
+    }
+}
+
+async fn listed(store: &LocalStore) -> Vec<String> {
+    let range = Range {
+        index: Index::Recent,
+        group: "g".into(),
+        above: None,
+        below: None,
+        descending: false,
+        limit: 10_000,
+    };
+    store.list(&range).await.unwrap().into_iter().map(|listed| listed.key).collect()
+}
+
+#[tokio::test]
+async fn the_store_and_the_graph_pass_the_port_suite() {
+    let folder = tempfile::tempdir().unwrap();
+    let database = Database::open(folder.path()).unwrap();
+    suite::check_store(&LocalStore::new(database.clone()), "one").await;
+    suite::check_graph(&LocalGraph::new(database), "one").await;
+}
+
+#[tokio::test]
+async fn items_and_their_listings_survive_checkpoints_and_restarts() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut version = 0;
+    for _ in 0..3 {
+        let store = open(folder.path());
+        // Each of 70 keys is written again and again, across several generations of the journal.
+        for _ in 0..350 {
+            store.commit(&[put(&format!("k{}", version % 70), version, 90_000, None)]).await.unwrap();
+            version += 1;
+        }
+        assert_eq!(listed(&store).await, (0..70).map(|n| format!("k{n}")).collect::<Vec<_>>());
+    }
+    let store = open(folder.path());
+    assert_eq!(store.get(&["k69"]).await.unwrap()[0].as_ref().unwrap().version, Version(version - 1));
+    assert_eq!(listed(&store).await.len(), 70);
+}
+
+#[tokio::test]
+async fn a_torn_last_write_is_dropped_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = open(folder.path());
+    store.commit(&[put("kept", 1, 10, None)]).await.unwrap();
+    store.commit(&[put("torn", 2, 10, None), put("with it", 3, 5000, None)]).await.unwrap();
+    drop(store);
+    let path = folder.path().join("journal-1");
+    let mut journal = std::fs::read(&path).unwrap();
+    journal[4000..4512].fill(0);
+    std::fs::write(&path, journal).unwrap();
+    assert_eq!(listed(&open(folder.path())).await, ["kept"]);
+}
+
+#[tokio::test]
+async fn only_what_has_expired_is_purged() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = open(folder.path());
+    store
+        .commit(&[
+            put("old", 1, 1, Some(Time(5))),
+            put("renewed", 2, 1, Some(Time(5))),
+            put("lasting", 3, 1, None),
+        ])
+        .await
+        .unwrap();
+    store.commit(&[put("renewed", 2, 1, Some(Time(50)))]).await.unwrap();
+    store.purge(Time(10)).await.unwrap();
+    assert_eq!(listed(&store).await, ["renewed", "lasting"]);
+    assert_eq!(store.get(&["old"]).await.unwrap(), [None]);
+}
+
+#[test]
+fn a_folder_that_is_in_use_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let _first = open(folder.path());
+    assert!(matches!(Database::open(folder.path()), Err(OpenError::InUse(_))));
+}
