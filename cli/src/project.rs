@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use clap::Args;
-use ontact_compiler::{Compiled, Diagnostics, Severity};
+use ontact_compiler::{Compiled, Diagnostics};
 use ontact_model::Snapshot;
 use ontact_rdf::{Facts, Iri};
 use serde_json::json;
@@ -34,12 +34,14 @@ impl Folders {
 pub fn compile(folder: &Path) -> anyhow::Result<Compiled> {
     match ontact_compiler::compile(folder) {
         Ok(compiled) => {
-            eprint!("{}", compiled.warnings);
+            if !compiled.warnings.is_empty() {
+                eprintln!("{}", compiled.warnings);
+            }
             Ok(compiled)
         }
         Err(diagnostics) => {
-            eprint!("{diagnostics}");
-            bail!("the project has {}", count(diagnostics.count(Severity::Error), "error"))
+            eprintln!("{diagnostics}");
+            bail!("the project can't be compiled")
         }
     }
 }
@@ -49,10 +51,6 @@ pub fn first_data(data: Facts) -> Facts {
     data.name_blank_nodes(|label| {
         Iri::trusted(format!("urn:ontact:node:data:{}", ontact_model::request::escape(label)))
     })
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 #[derive(Args)]
@@ -70,12 +68,13 @@ impl Check {
             compiled.as_ref().map_or_else(|errors| errors, |compiled| &compiled.warnings);
         let actions = compiled.as_ref().ok().map(|compiled| compiled.definitions.actions.len());
         let report = json!({"ok": compiled.is_ok(), "actions": actions, "diagnostics": diagnostics});
-        self.format.print(&report, |_| {
-            let counts = [(Severity::Error, "error"), (Severity::Warning, "warning")]
-                .map(|(kind, noun)| count(diagnostics.count(kind), noun));
-            let checked =
-                actions.map(|actions| format!("{}, ", count(actions, "action"))).unwrap_or_default();
-            format!("{diagnostics}{checked}{}", counts.join(", "))
+        self.format.print(&report, |_| match actions {
+            Some(actions) => {
+                format!("{diagnostics}\nno errors in {actions} action{}", if actions == 1 { "" } else { "s" })
+                    .trim_start()
+                    .to_owned()
+            }
+            None => diagnostics.to_string(),
         })?;
         Ok(compiled.is_ok())
     }
