@@ -1,10 +1,15 @@
 //! Taking and releasing a subject's lock.
 
-use ontact_ports::{Unavailable, store::Expect};
+use std::time::Duration;
+
+use ontact_ports::store::Expect;
 use ontact_rdf::Iri;
 
 use super::Driver;
-use crate::records::{Lock, Task, lock_key};
+use crate::{
+    records::{Lock, Task, lock_key},
+    session::Stop,
+};
 
 pub(super) enum Turn {
     /// The next commit takes it, unless another run's comes first.
@@ -16,7 +21,11 @@ pub(super) enum Turn {
 
 impl Driver<'_> {
     /// The subject must have been read already. That read counts only if it shows the last holder's write.
-    pub(super) async fn take_lock(&mut self, subject: &Iri) -> Result<Turn, Unavailable> {
+    pub(super) async fn take_lock(&mut self, subject: &Iri) -> Result<Turn, Stop> {
+        // A release of our own may still wait for a commit. Until it has one, we would wait for ourselves.
+        if !self.session.riders.is_empty() {
+            self.hold(Duration::ZERO).await?;
+        }
         let (engine, key) = (self.engine(), lock_key(subject));
         let loaded = engine.load::<Lock>(&key).await?;
         let mut lock = loaded.record.unwrap_or_default();
