@@ -8,5 +8,8 @@ pub const VOCABULARY: &[(&str, &str)] = &[
     ("functions.ttl", include_str!("../vocabulary/functions.ttl")),
     ("agents.ttl", include_str!("../vocabulary/agents.ttl")),
     ("models.ttl", include_str!("../vocabulary/models.ttl")),
+    ("anthropic.ttl", include_str!("../vocabulary/anthropic.ttl")),
+    ("openai.ttl", include_str!("../vocabulary/openai.ttl")),
+    ("work.ttl", include_str!("../vocabulary/work.ttl")),
     ("ontact.ttl", include_str!("../vocabulary/ontact.ttl")),
 ];

@@ -21,7 +21,7 @@ mod vocab;
 use std::path::{Path, PathBuf};
 
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
-use ontact_model::{Definitions, Handler, Project, Saga};
+use ontact_model::{Definitions, Project};
 use ontact_rdf::Facts;
 
 use crate::{
@@ -74,12 +74,7 @@ fn definitions(folder: &Path, report: &Report) -> Option<(Definitions, Facts)> {
     };
     let actions = action::finish(&root.default_policy(&context), &context);
     (project.models, project.triggers) = (root.models(&context), settings::triggers(&manifests, &context));
-    let calls = actions
-        .iter()
-        .filter_map(|action| action.handler.as_ref())
-        .filter_map(Handler::saga)
-        .flat_map(Saga::calls);
-    project.systems = systems.definitions(&calls.map(|call| call.system.as_str()).collect());
+    project.systems = systems.definitions();
 
     graph.facts.extend(generated);
     let shapes = classes::compile_shapes(&graph, report)?;

@@ -68,8 +68,12 @@ impl Engine {
         actor: &ontact_model::Actor,
     ) -> Result<Option<Question>, Fault> {
         let (located, handler) = (&admitted.located, admitted.located.dispatched.handler);
-        let cache =
-            located.dispatched.action.cache.as_ref().filter(|_| admitted.authorized.consents().is_empty());
+        let cache = located
+            .dispatched
+            .action
+            .cache
+            .as_ref()
+            .filter(|_| admitted.authorized.consents().is_empty() && !invocation.internal);
         let Some(cache) = cache.filter(|_| !matches!(handler, Handler::Human(_))) else { return Ok(None) };
         let stand_in = match &cache.key {
             Some(function) => {

@@ -5,8 +5,10 @@
 //! - `road` admits an invocation: dispatch, contract, policy.
 //! - `driver` takes one target from there to its end. Only it knows of locks, retries, doubt and undo.
 //! - `plans` previews an action over many targets, and `bulk` hands them to drivers.
+//! - `agent` is what a model is told and can look up.
 //! - `records` is what all of them keep in the store.
 
+mod agent;
 mod archive;
 mod bulk;
 mod cache;

@@ -2,7 +2,7 @@
 
 use std::{mem, sync::atomic::Ordering, time::Duration};
 
-use ontact_model::policy::Consent;
+use ontact_model::{Actor, policy::Consent};
 use ontact_ports::{
     Lane, Time, Unavailable,
     store::{Expect, Write},
@@ -238,18 +238,6 @@ impl<'e> Session<'e> {
         }
     }
 
-    /// The words of a task that asks for a yes before the first effect.
-    pub fn consent_label(&self, consent: &Consent, action: &str, targets: Option<String>) -> String {
-        let (actor, on) =
-            (&self.head.run.actor, targets.map(|targets| format!(" on {targets}")).unwrap_or_default());
-        match (consent, actor.agent()) {
-            (Consent::Escalation, Some(agent)) => {
-                format!("The agent {agent} asks to run {action}{on} on your authority")
-            }
-            _ => format!("{} asks to run {action}{on}", actor.sub),
-        }
-    }
-
     pub fn ask(&mut self, task: Task) {
         self.head.status = if task.is_attention() { Status::NeedsAttention } else { Status::Waiting };
         self.note(Happening::Asked, format!("{} {}: {}", task.kind(), task.id, task.label));
@@ -307,5 +295,22 @@ impl<'e> Session<'e> {
             .events
             .push(Event::new(self.engine.now(), Happening::Cancel, cancel.reason.clone()).by(&cancel.by));
         Some(cancel)
+    }
+}
+
+/// The words of a task that asks for a yes before the first effect.
+pub(crate) fn consent_label(
+    actor: &Actor,
+    consent: &Consent,
+    action: &str,
+    targets: Option<String>,
+) -> String {
+    let on = targets.map(|targets| format!(" on {targets}")).unwrap_or_default();
+    match (consent, actor.agent()) {
+        (Consent::Escalation, Some(agent)) => {
+            format!("The agent {agent} asks to run {action}{on} on your authority")
+        }
+        (_, Some(agent)) => format!("The agent {agent}, working for {}, asks to run {action}{on}", actor.sub),
+        (_, None) => format!("{} asks to run {action}{on}", actor.sub),
     }
 }

@@ -59,6 +59,15 @@ impl Actor {
         Some(Self { sub, roles, kind, claims })
     }
 
+    /// An agent that works for this caller's origin user, with roles of its own.
+    #[must_use]
+    pub fn as_agent(&self, name: &str, roles: &[String]) -> Self {
+        let mut agent =
+            Self { kind: ActorKind::Agent { name: name.into(), roles: roles.to_vec() }, ..self.clone() };
+        agent.claims.insert("agent".into(), name.into());
+        agent
+    }
+
     pub fn is_person(&self) -> bool {
         self.kind == ActorKind::Person
     }

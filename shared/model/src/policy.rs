@@ -19,7 +19,7 @@ pub enum Consent {
     Approver(Vec<String>),
 }
 
-/// Only [`decide`] can make one, and a handler can't be started without it.
+/// Only this module can make one, and a handler can't be started without it.
 #[derive(Debug, Clone)]
 pub struct Authorized {
     reason: String,
@@ -27,6 +27,11 @@ pub struct Authorized {
 }
 
 impl Authorized {
+    /// For a completion that an agent's loop or healing asks for. The action that it serves was allowed.
+    pub fn for_the_runtime() -> Self {
+        Self { reason: "asked by the runtime".into(), consents: Vec::new() }
+    }
+
     pub fn reason(&self) -> &str {
         &self.reason
     }

@@ -3,7 +3,10 @@
 //! Layout: the magic bytes, the format version, the BLAKE3 hash of all that follows, and then the sections,
 //! each after its length: the project, and the tables of actions, names, classes, shapes and facts.
 
-use std::{collections::BTreeMap, sync::OnceLock};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::OnceLock,
+};
 
 use bytes::Bytes;
 use ontact_rdf::{Entity, Facts, Iri, Term, View};
@@ -38,6 +41,8 @@ struct Head {
     cached_systems: Vec<String>,
     /// Whether some cached Query reads the graph.
     caches_graph: bool,
+    /// The names of the properties that some condition reads, and of keys.
+    guarded: BTreeSet<String>,
 }
 
 pub struct Snapshot {
@@ -68,8 +73,16 @@ impl Snapshot {
         let cached =
             || actions.iter().filter(|action| action.cache.is_some()).filter_map(|a| a.handler.as_ref());
         let called = cached().filter_map(Handler::saga).flat_map(|saga| saga.calls());
+        let read =
+            actions.iter().flat_map(Action::conditions).flat_map(|condition| condition.reads().names());
+        let keys = classes
+            .iter()
+            .flat_map(|class| &class.key)
+            .chain(actions.iter().flat_map(|action| &action.key))
+            .map(Iri::local_name);
         let head = Head {
             project: project.clone(),
+            guarded: read.chain(keys).map(str::to_owned).collect(),
             cached_systems: sorted(called.map(|call| (call.system.as_str(), ())))
                 .into_keys()
                 .map(str::to_owned)
@@ -166,6 +179,15 @@ impl Snapshot {
         self.classes.get(iri.as_str())
     }
 
+    pub fn classes(&self) -> impl Iterator<Item = &Class> {
+        self.classes.entries().map(|(_, class)| class)
+    }
+
+    /// Whether a property with this local name can decide a verdict, or which entity a key finds.
+    pub fn is_guarded(&self, name: &str) -> bool {
+        self.head.guarded.contains(name)
+    }
+
     /// Whether instances of `class` are instances of `ancestor`.
     pub fn is_a(&self, class: &Iri, ancestor: &Iri) -> bool {
         class == ancestor || self.class(class).is_some_and(|class| class.is_a(ancestor))
@@ -173,8 +195,8 @@ impl Snapshot {
 
     /// `class`, and every class that is a kind of it.
     pub fn kinds_of(&self, class: &Iri) -> Vec<Iri> {
-        let below = self.classes.entries().filter(|(_, other)| other.iri != *class && other.is_a(class));
-        std::iter::once(class.clone()).chain(below.map(|(_, other)| other.iri.clone())).collect()
+        let below = self.classes().filter(|other| other.iri != *class && other.is_a(class));
+        std::iter::once(class.clone()).chain(below.map(|other| other.iri.clone())).collect()
     }
 
     /// Whether a Mutation that calls `system` could outdate a cached answer from it.

@@ -9,6 +9,6 @@ pub mod ontact {
 pub mod rars {
     ontact_rdf::vocabulary!("https://poliglot.io/rars/spec/";
         LABEL = "os#label", CHOICES = "os#choices", ALLOW_MULTIPLE = "os#allowMultiple",
-        PAYLOAD = "actions#Payload", WORKSPACE = "workspace#Workspace",
+        CHAT_COMPLETE = "genai#ChatComplete", PAYLOAD = "actions#Payload", WORKSPACE = "workspace#Workspace",
     );
 }

@@ -3,7 +3,9 @@
 pub use oxrdfio::RdfFormat as Format;
 use oxrdfio::{RdfParseError, RdfParser};
 
-use crate::{Facts, OrderedMap, Triple};
+use serde_json::Value;
+
+use crate::{Facts, OrderedMap, Triple, sparql::MAX_NESTING};
 
 const MAX_EXPANSION: usize = 100;
 
@@ -62,6 +64,16 @@ fn expanded_length(xml: &str) -> usize {
     length(xml, &entities)
 }
 
+/// Whether arrays and objects nest more than `most` deep.
+pub fn nests_deeper(value: &Value, most: usize) -> bool {
+    let deeper = |member: &Value| nests_deeper(member, most - 1);
+    match value {
+        Value::Array(members) => most == 0 || members.iter().any(deeper),
+        Value::Object(members) => most == 0 || members.values().any(deeper),
+        _ => false,
+    }
+}
+
 /// Refuses what the parsers would take without limit: nesting in JSON-LD, and entities in RDF/XML.
 pub fn check_size(text: &str, format: Format) -> Result<(), SyntaxError> {
     if matches!(format, Format::JsonLd { .. }) {
@@ -69,7 +81,12 @@ pub fn check_size(text: &str, format: Format) -> Result<(), SyntaxError> {
             line: Some(error.line() as u64),
             message: error.to_string(),
         };
-        serde_json::from_str::<serde_json::Value>(text).map_err(invalid)?;
+        if nests_deeper(&serde_json::from_str(text).map_err(invalid)?, MAX_NESTING) {
+            return Err(SyntaxError {
+                line: None,
+                message: format!("the document nests more than {MAX_NESTING} deep"),
+            });
+        }
     }
     if format == Format::RdfXml && expanded_length(text) > (text.len() + 1000).saturating_mul(MAX_EXPANSION) {
         return Err(SyntaxError {

@@ -12,7 +12,7 @@ macro_rules! vocabulary {
 pub mod rdf {
     vocabulary!("http://www.w3.org/1999/02/22-rdf-syntax-ns#";
         TYPE = "type", FIRST = "first", REST = "rest", NIL = "nil", LANG_STRING = "langString",
-        PROPERTY = "Property", SUBJECT = "subject", PREDICATE = "predicate", OBJECT = "object",
+        PROPERTY = "Property", SUBJECT = "subject", PREDICATE = "predicate", OBJECT = "object", JSON = "JSON",
     );
 }
 

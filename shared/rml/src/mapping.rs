@@ -69,6 +69,21 @@ pub(crate) struct Join {
 }
 
 impl Mapping {
+    pub(crate) fn new(mut sources: Vec<Source>, maps: Vec<TriplesMap>) -> Self {
+        for (map, object) in maps
+            .iter()
+            .flat_map(|map| map.properties.iter().filter_map(move |property| Some((map, property.term()?))))
+        {
+            if let (TermMap::Typed(Expression::Column(column), datatype), Some(source)) =
+                (object, sources.get_mut(map.source))
+                && *datatype.iri() == rdf::JSON
+            {
+                source.whole.push(*column);
+            }
+        }
+        Self { sources, maps }
+    }
+
     /// The names that `rml:source` gives, each once.
     pub fn sources(&self) -> Vec<&str> {
         distinct(self.sources.iter().filter_map(|source| source.name.as_deref()))

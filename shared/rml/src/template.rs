@@ -55,6 +55,10 @@ impl Template {
         }
     }
 
+    pub fn columns(&self) -> impl Iterator<Item = usize> {
+        self.1.iter().map(|(column, _)| *column)
+    }
+
     /// Whether any escaped values give a valid absolute IRI, so that the results need no check.
     pub fn always_makes_an_iri(&self) -> bool {
         let Some((_, rest)) = self.0.split_once(':') else { return false };

@@ -138,7 +138,7 @@ fn a_json_function_leaves_out_unbound_keys_and_refuses_to_choose_a_row() {
     let filled = |text: &str| {
         let (program, template) = compile_json(text, &prefixes()).unwrap();
         let Output::Rows(rows) = story(&program).1 else { panic!("not rows") };
-        template.fill(&rows, |term| term.text().into())
+        template.fill(&rows, |term| Ok(term.text().into()))
     };
     let one = r#"JSON { "n":?n, "more": {"tag": ?t, "ok":true, "less": -1.5} } WHERE { ex:c ex:n ?n OPTIONAL { ex:c ex:tag ?t } }"#;
     assert_eq!(filled(one), Ok(Some(json!({"n": "3", "more": {"ok": true, "less": -1.5}}))));
@@ -147,6 +147,8 @@ fn a_json_function_leaves_out_unbound_keys_and_refuses_to_choose_a_row() {
         Ok(Some(json!([{"t": "x"}, {"t": "y"}])))
     );
     assert!(filled(r#"JSON {"t": ?t} WHERE { ex:a ex:tag ?t }"#).unwrap_err().contains("several"));
+    let nested = r#"JSON { "all": [ {"@key": ?s, "tags": [ ?t ]} ] } WHERE { ?s ex:n ?n OPTIONAL { ?s ex:tag ?t } } ORDER BY ?n ?t"#;
+    assert_eq!(filled(nested), Ok(Some(json!({"all": [{"tags": ["x", "y"]}, {"tags": ["x"]}, {}]}))));
 }
 
 #[test]

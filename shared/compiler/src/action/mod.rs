@@ -115,7 +115,7 @@ pub fn finish(default_policy: &Option<Vec<Rule>>, context: &Context) -> Vec<Acti
 fn settle_root(own: &mut Behaviour, contract: &Contract, default_policy: Option<&[Rule]>, context: &Context) {
     if !own.has_policy {
         own.policy = default_policy.unwrap_or_default().to_vec();
-        if default_policy.is_some_and(<[Rule]>::is_empty) {
+        if default_policy.is_some_and(<[Rule]>::is_empty) && !context.graph.is_built_in(&contract.iri) {
             let message = format!("nobody may call `{}`", context.show(&contract.iri));
             context.report.warn(
                 &contract.place,

@@ -19,6 +19,7 @@ pub const STANDARD_PREFIXES: &[(&str, &str)] = &[
     ("owl", "http://www.w3.org/2002/07/owl#"),
     ("xsd", "http://www.w3.org/2001/XMLSchema#"),
     ("sh", "http://www.w3.org/ns/shacl#"),
+    ("prov", "http://www.w3.org/ns/prov#"),
     ("rml", "http://w3id.org/rml/"),
     ("rr", "http://www.w3.org/ns/r2rml#"),
     ("ql", "http://semweb.mmlab.be/ns/ql#"),

@@ -6,7 +6,6 @@ use ontact_script::{Form, NoCalls};
 
 use super::query;
 use crate::{
-    action::Contract,
     context::Context,
     graph::{Resource, Statement},
     report::Place,
@@ -31,8 +30,8 @@ pub fn model(iri: &Iri, place: &Place, context: &Context) -> Option<Iri> {
     context.report.refuse(place, format!("unknown model `{}`", context.show(iri)), help)
 }
 
-pub fn read(node: Resource, contract: &Contract, context: &Context) -> Option<Handler> {
-    let (report, errors) = (context.report, context.report.errors());
+pub fn read(node: Resource, context: &Context) -> Option<Handler> {
+    let report = context.report;
     node.allow_only(
         "an agentic handler",
         &[&ai::AGENT_MODEL, &ai::MAX_ITERATIONS, &ai::PROMPT, &ai::SCHEMAS, &ai::MEMORY, &ontact::GRANTS],
@@ -65,15 +64,5 @@ pub fn read(node: Resource, contract: &Contract, context: &Context) -> Option<Ha
         memory: node.one(&ai::MEMORY).and_then(memory),
         grants: node.strings(&ontact::GRANTS),
     };
-    if report.errors() == errors {
-        report.warn(
-            &node.place(),
-            format!(
-                "this version of Ontact checks the agent of `{}` but doesn't run it",
-                context.show(&contract.iri)
-            ),
-            (),
-        );
-    }
     Some(Handler::Agent(agent))
 }

@@ -23,7 +23,7 @@ static TYPES: [(&Iri, Read); 4] = [
     (&act::SERVICE_INTEGRATION, service::read),
     (&act::SCRIPT_HANDLER, query::script),
     (&act::HUMAN, human),
-    (&ai::HANDLER, agent::read),
+    (&ai::HANDLER, |node, _, context| agent::read(node, context)),
 ];
 
 pub fn declared(node: Resource, contract: &Contract, context: &Context) -> Option<Handler> {

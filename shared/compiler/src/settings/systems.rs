@@ -1,10 +1,10 @@
 //! `[systems.NAME]`, and the OpenAPI documents that they name.
 
-use std::{collections::BTreeMap, io};
+use std::{collections::BTreeMap, io, time::Duration};
 
 use ontact_model::{Encoding, Outcome, System, SystemAuth, expression::Expression, variable_name};
 use ontact_openapi::Document;
-use ontact_rdf::{OrderedMap, OrderedSet};
+use ontact_rdf::OrderedMap;
 
 use super::Manifest;
 use crate::{
@@ -50,7 +50,19 @@ fn predefined(name: &str) -> System {
         "openai" => ("https://api.openai.com", SystemAuth::Bearer { secret }),
         _ => return System::default(),
     };
-    System { url: Some(url.into()), auth: Some(auth), ..System::default() }
+    // A spending cap is answered like a rate limit, but waiting never clears it.
+    let capped = match name {
+        "anthropic" => "response.error.details.error_code == 'enforced_spend_limit_reached'",
+        _ => "response.error.code == 'insufficient_quota'",
+    };
+    let outcomes = Expression::parse(capped).into_iter().map(|when| (when, Outcome::Failed)).collect();
+    System {
+        url: Some(url.into()),
+        auth: Some(auth),
+        timeout: Duration::from_secs(120),
+        outcomes,
+        ..System::default()
+    }
 }
 
 fn is_variable_part(name: &str) -> bool {
@@ -159,11 +171,8 @@ impl Systems {
         found
     }
 
-    /// A predefined system is left out unless it is `called`, so that nobody is asked for its secret.
-    pub fn definitions(&self, called: &OrderedSet<&str>) -> BTreeMap<String, System> {
-        let used =
-            self.known.iter().filter(|(name, known)| known.is_declared || called.contains(name.as_str()));
-        used.map(|(name, known)| (name.clone(), known.system.clone())).collect()
+    pub fn definitions(&self) -> BTreeMap<String, System> {
+        self.known.iter().map(|(name, known)| (name.clone(), known.system.clone())).collect()
     }
 }
 
@@ -187,7 +196,7 @@ fn read_system(item: Item, folder: &Folder, secrets: &mut OrderedMap<String, Str
             .unwrap_or(usual.idempotency_window),
         headers: fields.entries("headers").into_iter().filter_map(header).collect(),
         encoding: fields.get("encoding").and_then(|item| item.choice(&encodings)).unwrap_or_default(),
-        outcomes: fields.list("outcomes").into_iter().filter_map(outcome).collect(),
+        outcomes: fields.list("outcomes").into_iter().filter_map(outcome).chain(usual.outcomes).collect(),
     };
     Some(KnownSystem {
         system,

@@ -16,7 +16,7 @@ use crate::{
     plans::{Entry, PAGE},
     provenance::{Say, describe_run},
     records::{Answer, Cancel, Failure, Happening, Purpose, Status, Task, WorkRef, choice},
-    session::{Session, Stop},
+    session::{Session, Stop, consent_label},
 };
 
 /// A page may take a while, and nothing is committed to the run's own record meanwhile.
@@ -161,7 +161,8 @@ impl<'e> Coordinator<'e> {
     async fn ask(&mut self, consent: Consent) -> Result<(), Stop> {
         let targets = self.engine().allowed_entries(&self.bulk, 0, PAGE).await?;
         let count = format!("{} target{}", self.bulk.total, if self.bulk.total == 1 { "" } else { "s" });
-        let label = self.session.consent_label(&consent, &self.session.head.run.name, Some(count));
+        let label =
+            consent_label(&self.session.head.run.actor, &consent, &self.session.head.run.name, Some(count));
         let mut task = self.session.task(Purpose::Proceed(consent), label);
         if let [(_, only)] = targets.as_slice() {
             (task.subject, task.calls) = (only.subject.clone(), only.calls.clone());

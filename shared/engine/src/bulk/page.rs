@@ -125,12 +125,7 @@ impl Coordinator<'_> {
     /// A target that a cancel finds unbegun gets a record too, so that no late worker can begin it.
     fn driver(&self, number: usize, entry: Entry, cancel: Option<&Cancel>) -> Driver<'_> {
         let run = self.session.head.run.clone();
-        let mut target = Target::new(Invocation {
-            action: run.action.clone(),
-            subject: entry.subject,
-            payload: run.payload.clone(),
-            grants: Vec::new(),
-        });
+        let mut target = Target::new(Invocation::new(run.action.clone(), entry.subject, run.payload.clone()));
         if let Some(frame) = target.stack.first_mut() {
             let given = self.bulk.given.clone();
             frame.permit = Permit {

@@ -10,7 +10,7 @@ use ontact_ports::Time;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::records::Failure;
+use crate::{agent::healing::diagnose, records::Failure};
 
 /// The attempts so far at one call.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,7 @@ pub(crate) struct Attempts {
     pub round: u32,
     /// How the last one ended.
     pub error: String,
+    pub status: Option<u16>,
 }
 
 /// How one attempt ended.
@@ -91,6 +92,16 @@ impl Rules {
             most,
             first_pause: Duration::from_millis(first),
             longest_pause: Duration::from_secs(longest),
+        }
+    }
+
+    /// Providers are often overloaded for a few seconds.
+    pub fn of_completion(call: &Call, system: &System) -> Self {
+        Self {
+            most: 6,
+            first_pause: Duration::from_millis(250),
+            longest_pause: Duration::from_secs(120),
+            ..Self::of_step(call, system, false, false)
         }
     }
 
@@ -171,7 +182,7 @@ impl Attempts {
     ) -> Verdict {
         self.in_flight = false;
         self.count += 1;
-        self.error = attempt.account;
+        (self.error, self.status) = (attempt.account, attempt.status);
         match attempt.outcome {
             Outcome::Done => return Verdict::Done(attempt.flaw.map_or(Ok(attempt.response), Err)),
             Outcome::Failed => return self.give_up(rules),
@@ -190,10 +201,11 @@ impl Attempts {
     }
 
     pub fn failure(&self, step: &Step) -> Failure {
-        Failure::new(
-            "call_failed",
-            format!("step {} failed on {}: {}", step.name, step.call.system, self.error),
-        )
+        let message = format!("step {} failed on {}: {}", step.name, step.call.system, self.error);
+        Failure {
+            diagnosis: step.healing.then(|| diagnose(&step.call.system, self.status)),
+            ..Failure::new("call_failed", message)
+        }
     }
 
     /// An operator has said to try again. Doubt outlasts that unless they also said that it didn't happen.

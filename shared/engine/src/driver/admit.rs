@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ontact_model::{
-    Handler, Kind, Returns, Saga, Snapshot,
+    ActorKind, Handler, Kind, Returns, Saga, Snapshot,
     policy::{Authorized, Consent},
     request::Request,
     source::Scope,
@@ -16,9 +16,9 @@ use crate::{
     Refusal,
     cache::Lookup,
     digest,
-    records::{Effect, Failure, Frame, Happening, Purpose, State, Status},
+    records::{Effect, Failure, Frame, Happening, Invocation, Purpose, State, Status},
     road::{Admitted, Road, own_facts, preview},
-    session::Stop,
+    session::{Stop, consent_label},
 };
 
 impl Driver<'_> {
@@ -59,8 +59,9 @@ impl Driver<'_> {
         }
 
         let invocation = top(&mut self.target)?.invocation.clone();
-        let question =
-            engine.cache_question(&snapshot, &self.known, &admitted, &invocation, &run.actor).await?;
+        let question = engine
+            .cache_question(&snapshot, &self.known, &admitted, &invocation, invocation.actor(&run))
+            .await?;
         let ticket = match engine.look_up(vec![question]).await?.pop() {
             Some(Lookup::Hit(output))
                 if depth == 1 && self.origin == Origin::Request && !self.session.is_stored() =>
@@ -77,7 +78,7 @@ impl Driver<'_> {
 
         let subject = invocation.subject.as_ref();
         let requests = match saga {
-            Some(saga) => self.preview(&snapshot, saga, &mut admitted, subject).await?,
+            Some(saga) => self.preview(&snapshot, saga, &mut admitted, &invocation).await?,
             None => Vec::new(),
         };
         if let Some(flow) = self.obtain_consent(&admitted, saga, requests)? {
@@ -100,8 +101,8 @@ impl Driver<'_> {
         at: usize,
     ) -> Result<Result<Admitted<'s>, Refusal>, Halt> {
         let (engine, deployed) = (self.engine(), self.engine().snapshot());
-        let actor = self.session.head.run.actor.clone();
         let Frame { invocation, handler, .. } = self.target.stack.get(at).ok_or_else(astray)?;
+        let actor = invocation.actor(&self.session.head.run).clone();
         let own = Road { snapshot, actor: &actor, now: engine.now() };
         // A script that is under way may go on calling an action that a later deployment has dropped.
         let redeployed =
@@ -143,9 +144,9 @@ impl Driver<'_> {
         snapshot: &Arc<Snapshot>,
         saga: &Saga,
         admitted: &mut Admitted<'_>,
-        subject: Option<&ontact_rdf::Iri>,
+        invocation: &Invocation,
     ) -> Result<Vec<Request>, Halt> {
-        let (engine, located) = (self.engine(), &mut admitted.located);
+        let (engine, located, subject) = (self.engine(), &mut admitted.located, invocation.subject.as_ref());
         located.inputs.functions = engine
             .evaluate_functions(snapshot, saga.calls(), || self.known.own_facts(subject, &located.payload))
             .await?;
@@ -154,7 +155,7 @@ impl Driver<'_> {
         }
         let check = |view: &dyn View| preview::check_target(snapshot, view, located, subject);
         self.known.read(&*engine.ports.graph, snapshot, check).await?.map_err(Halt::Failed)?;
-        preview::requests(saga, Scope::new(&located.inputs, &self.session.head.run.actor))
+        preview::requests(saga, Scope::new(&located.inputs, invocation.actor(&self.session.head.run)))
             .map_err(Halt::Failed)
     }
 
@@ -179,6 +180,13 @@ impl Driver<'_> {
             )));
         }
         let Some(consent) = wanted else { return Ok(None) };
+        if *consent == Consent::Escalation && self.session.head.run.actor.kind == ActorKind::Service {
+            return Err(Refusal::Forbidden(format!(
+                "the agent lacks the right to {}, and no person started its work",
+                action.name
+            ))
+            .into());
+        }
         let needed = frame.permit.needed.get_or_insert_with(|| admitted.authorized.consents().to_vec());
         if !needed.iter().any(|earlier| earlier.covers(consent)) {
             return Err(Halt::Failed(unasked()));
@@ -190,7 +198,8 @@ impl Driver<'_> {
             .as_ref()
             .map(|key| key.as_str().map_or_else(|| key.to_string(), str::to_owned));
         let target = target.or(frame.invocation.subject.as_ref().map(ToString::to_string));
-        let label = self.session.consent_label(consent, &action.name, target);
+        let label =
+            consent_label(frame.invocation.actor(&self.session.head.run), consent, &action.name, target);
         let mut task = self.session.task(Purpose::Proceed(consent.clone()), label);
         (task.action, task.subject, task.calls) =
             (action.name.clone(), frame.invocation.subject.clone(), calls);
@@ -222,24 +231,21 @@ impl Driver<'_> {
                     }
                 }
                 self.provisional = action.kind == Kind::Mutation;
-                let effect =
-                    Box::new(Effect::new(action.iri.clone(), frame.serial, locked.cloned(), located.inputs));
-                State::Calling { effect, next: 0, began, before }
+                let effect = Effect::new(action.iri.clone(), frame.serial, locked.cloned(), located.inputs);
+                let effect = Box::new(Effect { agent: frame.invocation.agent.clone(), ..effect });
+                State::Calling { effect, next: 0, began, before, healing: None }
             }
             Handler::Script(script) => State::Scripting {
                 machine: Machine::new(&script.program),
                 own: own_facts(subject, None, &located.payload),
             },
             Handler::Human(_) => State::Asking(None),
-            Handler::Agent(_) => {
-                return Err(Halt::Failed(Failure::new(
-                    "unsupported",
-                    format!("{} has an agentic handler, which this release can't run", action.name),
-                )));
-            }
+            Handler::Agent(_) => State::Reasoning(Box::default()),
         };
         (frame.handler, frame.ticket) = (Some(action.iri.clone()), ticket);
-        self.session.note(Happening::Allowed, format!("{}: {}", action.name, authorized.reason()));
+        if !frame.invocation.internal {
+            self.session.note(Happening::Allowed, format!("{}: {}", action.name, authorized.reason()));
+        }
         Ok(Flow::Go)
     }
 }

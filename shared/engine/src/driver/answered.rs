@@ -22,6 +22,19 @@ impl Driver<'_> {
                 self.target.approved_by.push(by);
                 Ok(Flow::Go)
             }
+            Purpose::Question { .. } if matches!(top(&mut self.target)?.state, State::Reasoning(_)) => {
+                if let State::Reasoning(mind) = &mut top(&mut self.target)?.state {
+                    mind.heard = Some(
+                        answer
+                            .answer
+                            .clone()
+                            .map(|said| vec![said])
+                            .ok_or_else(|| answer.refusal(task).message),
+                    );
+                }
+                self.target.decided_by.extend(answer.by);
+                Ok(Flow::Go)
+            }
             Purpose::Question { .. } if answer.facts.is_some() => {
                 top(&mut self.target)?.state = State::Asking(answer.facts);
                 self.target.decided_by.push(by);

@@ -24,9 +24,19 @@ impl Driver<'_> {
         let frame = top(&mut self.target)?;
         let (subject, serial) = (frame.invocation.subject.clone(), frame.serial);
         let producer = Producer { snapshot, action, subject: subject.as_ref() };
+        let patch = self.patch(snapshot, (action, saga))?;
         let scope = saga::sources(&self.session, &self.target).ok_or_else(astray)?;
-        let draft = producer.of_saga(saga, scope, &unique(&self.session, serial)).map_err(Halt::Failed)?;
-        let mut conclusion = self.judge_result(producer, &draft).await?;
+        let judged = match producer.of_saga(saga, scope, &unique(&self.session, serial), patch.as_ref()) {
+            Ok(draft) => self.judge_result(producer, &draft).await,
+            Err(failure) => Err(Halt::Failed(failure)),
+        };
+        let mut conclusion = match judged {
+            Err(Halt::Failed(failure)) => return self.heal(snapshot, (action, saga), failure).await,
+            other => other?,
+        };
+        if let Some(patch) = patch {
+            self.healed(snapshot, (action, saga), patch, &conclusion.edits)?;
+        }
 
         let frame = top(&mut self.target)?;
         let State::Calling { mut effect, began, before, .. } =
@@ -79,6 +89,11 @@ impl Driver<'_> {
 
     /// With an effect, what undoing it takes is committed before the graph is touched.
     pub(super) async fn conclude(&mut self, conclusion: Conclusion, effect: Option<Effect>) -> Step {
+        if top(&mut self.target)?.invocation.internal {
+            // A completion is paid for, so it is on record before anything is done with it.
+            let flow = self.returned(conclusion.output);
+            return Ok(self.hold(Duration::ZERO).await.map(|()| flow)?);
+        }
         let durable = effect.is_some();
         if let Some(mut effect) = effect {
             let matters = |edit: &&Edit| {
@@ -152,21 +167,21 @@ impl Driver<'_> {
         Ok(flow)
     }
 
-    /// Pops the top frame, and gives its output to the script below or to the caller.
+    /// Pops the top frame, and gives its output to the frame below or to the caller.
     pub(super) fn returned(&mut self, output: Output) -> Flow {
         self.target.stack.pop();
         self.known = Known::default();
         self.target.waits = 0;
         match self.target.stack.last_mut().map(|frame| &mut frame.state) {
-            Some(State::Scripting { machine, .. }) => {
-                machine.returned(output.nodes);
-                Flow::Go
-            }
+            Some(State::Scripting { machine, .. }) => machine.returned(output.nodes),
+            Some(State::Reasoning(mind)) => mind.heard = Some(Ok(output.results)),
+            Some(State::Calling { healing: Some(healing), .. }) => healing.heard = Some(Ok(output.results)),
             _ => {
                 self.target.results = output.results;
-                self.end(Status::Succeeded)
+                return self.end(Status::Succeeded);
             }
         }
+        Flow::Go
     }
 
     /// No Query of a system that the current Mutation calls is answered from before the next commit.

@@ -8,7 +8,7 @@ use super::{Driver, Flow, Step, conclude::say};
 use crate::{
     known::Known,
     provenance::describe_run,
-    records::{Failure, Frame, Happening, Phase, State, Status, Undo},
+    records::{Failure, Frame, Happening, Phase, State, Status, Target, Undo},
 };
 
 impl Driver<'_> {
@@ -17,9 +17,49 @@ impl Driver<'_> {
         if self.target.undo.is_some() {
             return self.stuck(&failure.message, None);
         }
+        if self.contain(&failure) {
+            return Flow::Go;
+        }
         let (reason, by) = (failure.message.clone(), self.session.head.run.actor.sub.clone());
         self.record_failure(failure);
         self.begin_undo(Status::Failed, reason, by, Vec::new())
+    }
+
+    /// A failure that leaves no effect of its own stops at the agent whose tool call it was, and its model is
+    /// told. So does that of a completion at the healing that asked for it.
+    fn contain(&mut self, failure: &Failure) -> bool {
+        let Target { stack, effects, .. } = &mut self.target;
+        let Some((failed, below)) = stack.split_last_mut() else { return false };
+        let (internal, left_effect) = (
+            failed.invocation.internal,
+            matches!(&failed.state, State::Calling { effect, .. } if !effect.standing.is_empty()),
+        );
+        let catcher = below
+            .iter_mut()
+            .enumerate()
+            .rev()
+            .find(|(_, frame)| !matches!(frame.state, State::Scripting { .. }));
+        let (at, heard) = match catcher.map(|(at, frame)| (at, &mut frame.state)) {
+            Some((at, State::Reasoning(mind)))
+                if internal || (!left_effect && mind.effects_before == effects.len()) =>
+            {
+                (at, &mut mind.heard)
+            }
+            Some((at, State::Calling { healing: Some(healing), .. })) => (at, &mut healing.heard),
+            _ => return false,
+        };
+        *heard = Some(Err(if internal {
+            failure.message.clone()
+        } else {
+            format!("{}: {}", failure.code, failure.message)
+        }));
+        stack.truncate(at + 1);
+        if !internal {
+            self.session.note(Happening::Tool, failure.message.clone());
+            self.release_lock();
+        }
+        (self.target.attempts, self.known, self.provisional) = (Default::default(), Known::default(), false);
+        true
     }
 
     pub(super) fn record_failure(&mut self, failure: Failure) {
@@ -38,6 +78,17 @@ impl Driver<'_> {
         let task = self.session.cancel_task(self.target.has_effects());
         match self.target.stack.last().map(|frame| &frame.state) {
             Some(State::Writing(_)) => return None,
+            // A completion that heals a saga ends first, so that the saga is the frame that is undone.
+            _ if self
+                .target
+                .stack
+                .iter()
+                .rev()
+                .skip(1)
+                .any(|frame| matches!(frame.state, State::Calling { .. })) =>
+            {
+                return None;
+            }
             // A call in doubt is settled first. And nobody is asked while a subject is locked.
             Some(State::Calling { .. }) if self.target.attempts.doubt || task.is_some() => return None,
             _ => {}

@@ -9,9 +9,11 @@ mod answered;
 mod call;
 mod conclude;
 mod end;
+mod heal;
 mod human;
 mod lock;
 mod queries;
+mod reason;
 mod saga;
 mod script;
 mod undo;
@@ -183,6 +185,7 @@ impl<'e> Driver<'e> {
             State::Admitting => self.admit().await,
             State::Calling { .. } => self.next_step().await,
             State::Scripting { .. } => self.run_script().await,
+            State::Reasoning(_) => self.reason().await,
             State::Asking(_) => self.ask_person().await,
             State::Writing(_) => self.write().await,
         }

@@ -4,7 +4,7 @@
 use std::{sync::Arc, time::Duration};
 
 use futures_util::{StreamExt, stream};
-use ontact_model::{Saga, Snapshot, source::Scope};
+use ontact_model::{Actor, Saga, Snapshot, source::Scope};
 use ontact_ports::{Time, graph::Change, store::MAX_WRITES};
 use ontact_rdf::{Iri, OrderedSet, View};
 use serde_json::Map;
@@ -26,18 +26,18 @@ const CONCURRENCY: usize = 32;
 
 impl Driver<'_> {
     /// Returns how many were made, counted from the first. It stops at one that needs a frame after all: it
-    /// isn't a service's, it takes someone's consent, or it must wait.
+    /// isn't a service's, it takes someone's consent, it must wait, or it must be healed.
     pub(super) async fn query_together(
         &mut self,
         snapshot: &Arc<Snapshot>,
         invocations: &[Invocation],
     ) -> Result<usize, Halt> {
         let (engine, run) = (self.engine(), self.session.head.run.clone());
+        let actor = invocations.first().map_or(&run.actor, |first| first.actor(&run)).clone();
         let mut admitted = self.admit_all(snapshot, invocations).await?;
         let mut questions = Vec::new();
         for (admitted, invocation) in admitted.iter_mut().zip(invocations) {
-            questions
-                .push(engine.cache_question(snapshot, &self.known, admitted, invocation, &run.actor).await?);
+            questions.push(engine.cache_question(snapshot, &self.known, admitted, invocation, &actor).await?);
             let located = &mut admitted.located;
             let own = || self.known.own_facts(invocation.subject.as_ref(), &located.payload);
             located.inputs.functions = engine
@@ -54,7 +54,7 @@ impl Driver<'_> {
         let fetches: Vec<_> = admitted
             .iter()
             .zip(&lookups)
-            .map(|(admitted, lookup)| fetch(engine, snapshot, &run, admitted, lookup, until))
+            .map(|(admitted, lookup)| fetch(engine, snapshot, (&run, &actor), admitted, lookup, until))
             .collect();
         let mut fetched = stream::iter(fetches).buffered(CONCURRENCY);
         let mut drafts = Vec::new();
@@ -63,13 +63,14 @@ impl Driver<'_> {
             let (dispatched, inputs) = (&admitted.located.dispatched, &admitted.located.inputs);
             let producer =
                 Producer { snapshot, action: dispatched.action, subject: invocation.subject.as_ref() };
-            let scope = Scope { responses: Some(&responses), ..Scope::new(inputs, &run.actor) };
+            let scope = Scope { responses: Some(&responses), ..Scope::new(inputs, &actor) };
             let name = unique(&self.session, self.target.invocations + number);
-            let draft = dispatched
-                .handler
-                .saga()
-                .filter(|_| !responses.is_empty())
-                .map(|saga| producer.of_saga(saga, scope, &name));
+            let draft = dispatched.handler.saga().filter(|_| !responses.is_empty()).map(|saga| {
+                producer.of_saga(saga, scope, &name, self.target.healed.get(&dispatched.action.iri))
+            });
+            if matches!(draft, Some(Err(_))) && heals(admitted) {
+                break;
+            }
             drafts.push(draft.transpose().map_err(Halt::Failed)?.map(|draft| (producer, draft)));
         }
         drop(fetched);
@@ -85,6 +86,9 @@ impl Driver<'_> {
         for (number, ((conclusion, lookup), admitted)) in
             conclusions.into_iter().zip(lookups).zip(&admitted).enumerate()
         {
+            if matches!(conclusion, Some(Err(_))) && heals(admitted) {
+                break;
+            }
             outputs.push(match (conclusion.transpose().map_err(Halt::Failed)?, lookup) {
                 (Some(conclusion), Lookup::Miss(ticket)) => {
                     let place = (self.session.head.number.unwrap_or(0), self.target.invocations + number);
@@ -92,7 +96,11 @@ impl Driver<'_> {
                     Authorship { run: &run, place, action, say: say(&self.target), undo: None, locked: None }
                         .write(&mut change, &conclusion.edits, began);
                     change.add.extend(conclusion.typed);
-                    entries.extend(ticket.map(|ticket| engine.put_cached(&ticket, &conclusion.output)));
+                    entries.extend(
+                        ticket
+                            .filter(|_| !self.target.healed.contains_key(action))
+                            .map(|ticket| engine.put_cached(&ticket, &conclusion.output)),
+                    );
                     conclusion.output
                 }
                 (_, Lookup::Hit(output)) => output,
@@ -135,7 +143,7 @@ impl Driver<'_> {
         let (engine, deployed, run) =
             (self.engine(), self.engine().snapshot(), self.session.head.run.clone());
         let admit = |view: &dyn View, invocation: &Invocation| {
-            let road = Road { snapshot, actor: &run.actor, now: engine.now() };
+            let road = Road { snapshot, actor: invocation.actor(&run), now: engine.now() };
             let located = road.locate(view, invocation).ok()?;
             let authorized =
                 if deployed.id() != snapshot.id() && deployed.action(&invocation.action).is_some() {
@@ -169,7 +177,7 @@ impl Driver<'_> {
 async fn fetch(
     engine: &Engine,
     snapshot: &Snapshot,
-    run: &Run,
+    (run, actor): (&Run, &Actor),
     admitted: &Admitted<'_>,
     lookup: &Lookup,
     until: Time,
@@ -192,7 +200,7 @@ async fn fetch(
             let scope = Scope {
                 responses: Some(&responses),
                 run: Some(&run.id),
-                ..Scope::new(&admitted.located.inputs, &run.actor)
+                ..Scope::new(&admitted.located.inputs, actor)
             };
             match Dial::prepare(engine, snapshot, &step.call, scope, &key)
                 .await?
@@ -209,4 +217,8 @@ async fn fetch(
         responses.insert(step.name.clone(), response);
     }
     Ok(Some(responses))
+}
+
+fn heals(admitted: &Admitted<'_>) -> bool {
+    admitted.located.dispatched.handler.saga().is_some_and(|saga| saga.steps.iter().any(|step| step.healing))
 }

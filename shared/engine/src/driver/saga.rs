@@ -25,7 +25,7 @@ pub(super) fn sources<'a>(session: &'a Session<'_>, target: &'a Target) -> Optio
     Some(Scope {
         responses: Some(&effect.responses),
         run: Some(&run.id),
-        ..Scope::new(&effect.inputs, &run.actor)
+        ..Scope::new(&effect.inputs, effect.agent.as_ref().unwrap_or(&run.actor))
     })
 }
 
@@ -40,17 +40,16 @@ impl Driver<'_> {
             return self.conclude_saga(&snapshot, action, saga).await;
         };
         let durable = action.kind == Kind::Mutation;
+        let system = Engine::system(&snapshot, &step.call)?;
         let job = Job {
             snapshot: &snapshot,
             call: &step.call,
             step: &step.name,
             kind: Happening::Attempt,
-            rules: Rules::of_step(
-                &step.call,
-                Engine::system(&snapshot, &step.call)?,
-                durable && saga.is_effect(step),
-                step.healing,
-            ),
+            rules: match frame.invocation.internal {
+                true => Rules::of_completion(&step.call, system),
+                false => Rules::of_step(&step.call, system, durable && saga.is_effect(step), step.healing),
+            },
             durable,
             lane: if step.healing { Lane::Healing } else { Lane::Work },
             serial: frame.serial,

@@ -1,9 +1,9 @@
 //! A script goes on to its next read, its next calls or its end.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use ontact_model::{Handler, Kind, Snapshot, json::write_term, source::Inputs};
-use ontact_rdf::{Iri, Term};
+use ontact_model::{Handler, Kind, Snapshot, json::write_term, policy::Consent, source::Inputs};
+use ontact_rdf::{Iri, OrderedSet, Term};
 use ontact_script::{Arguments, Need};
 use serde_json::{Map, Value};
 
@@ -13,7 +13,6 @@ use crate::{
     records::{Effect, Failure, Invocation, State},
     results::Producer,
     road::default_subject,
-    session::MARGIN,
 };
 
 /// The most Queries that are made together, between two commits.
@@ -22,20 +21,10 @@ const BATCH: usize = 1000;
 impl Driver<'_> {
     pub(super) async fn run_script(&mut self) -> Step {
         let (engine, snapshot, depth) = (self.engine(), self.snapshot.clone(), self.target.stack.len());
-        if !self.session.has_time_for(Duration::ZERO) {
-            return Ok(Flow::HandOver);
+        if let Some(flow) = self.make_time().await? {
+            return Ok(flow);
         }
         let limits = &snapshot.project().limits;
-        if self.session.is_stored()
-            && engine.now() + limits.query_time + MARGIN > self.session.head.due.unwrap_or_default()
-        {
-            self.hold(limits.query_time).await?;
-            if self.session.head.signals.cancel.is_some()
-                && let Some(flow) = self.cancel()
-            {
-                return Ok(flow);
-            }
-        }
         let frame = top(&mut self.target)?;
         let (action, handler) = handler_of(&snapshot, frame)?;
         let (Handler::Script(script), State::Scripting { machine, own }) = (handler, &mut frame.state) else {
@@ -68,13 +57,19 @@ impl Driver<'_> {
                         ),
                     );
                 }
-                let mut grants = frame.invocation.grants.clone();
-                grants.extend(
-                    script.grants.iter().filter(|role| !frame.invocation.grants.contains(role)).cloned(),
-                );
+                // A yes to an escalation covers the script's own calls too: nobody is asked twice for one thing.
+                let lent = if frame.permit.given.contains(&Consent::Escalation) {
+                    self.session.head.run.actor.roles.as_slice()
+                } else {
+                    &[]
+                };
+                let grants: OrderedSet<&String> =
+                    frame.invocation.grants.iter().chain(&script.grants).chain(lent).collect();
+                let above =
+                    Invocation { grants: grants.into_iter().cloned().collect(), ..frame.invocation.clone() };
                 let together = if callee.kind == Kind::Query { BATCH } else { 1 };
                 let invocations =
-                    calls.into_iter().take(together).map(|call| invocation(&snapshot, &named, call, &grants));
+                    calls.into_iter().take(together).map(|call| invocation(&snapshot, &named, call, &above));
                 self.invoke(&snapshot, invocations.collect::<Result<_, _>>()?).await
             }
             Need::Done(output) => {
@@ -106,7 +101,7 @@ fn invocation(
     snapshot: &Snapshot,
     named: &Iri,
     call: Arguments,
-    grants: &[String],
+    above: &Invocation,
 ) -> Result<Invocation, Halt> {
     let action = snapshot.action(named).ok_or_else(astray)?;
     let subject = match call.subject {
@@ -130,5 +125,5 @@ fn invocation(
             None => drop(payload.insert(property.local_name().to_owned(), value)),
         }
     }
-    Ok(Invocation { action: named.clone(), subject, payload: Arc::new(payload), grants: grants.to_vec() })
+    Ok(Invocation { action: named.clone(), subject, payload: Arc::new(payload), ..above.clone() })
 }

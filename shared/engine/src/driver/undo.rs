@@ -30,7 +30,7 @@ fn sources<'a>(session: &'a Session<'_>, target: &'a Target) -> Option<Scope<'a>
         written: Some(&target.undo.as_ref()?.written),
         run: Some(&run.id),
         cancel_reason: Some(&target.undo.as_ref()?.reason),
-        ..Scope::new(&effect.inputs, &run.actor)
+        ..Scope::new(&effect.inputs, effect.agent.as_ref().unwrap_or(&run.actor))
     })
 }
 

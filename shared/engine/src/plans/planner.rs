@@ -139,12 +139,7 @@ impl<'e> Planner<'e> {
                 Candidate::Subject(subject) => subject.clone(),
                 Candidate::Unmatched(key, why) => return Err((serde_json::from_str(key).ok(), why.clone())),
             };
-            let invocation = Invocation {
-                action: action.iri.clone(),
-                subject,
-                payload: self.plan.payload.clone(),
-                grants: Vec::new(),
-            };
+            let invocation = Invocation::new(action.iri.clone(), subject, self.plan.payload.clone());
             let located = road.locate(view, &invocation).map_err(|refusal| (None, refusal.to_string()))?;
             let authorized =
                 road.decide(&located, &invocation).map_err(|denied| (located.key.clone(), denied.0))?;

@@ -62,11 +62,14 @@ impl Status {
 pub struct Failure {
     pub code: String,
     pub message: String,
+    /// With healing: what the error most likely means.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub diagnosis: Option<String>,
 }
 
 impl Failure {
     pub(crate) fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into() }
+        Self { code: code.into(), message: message.into(), diagnosis: None }
     }
 }
 

@@ -1,16 +1,23 @@
 //! The durable state of one target: a stack of frames, and the effects that it may have to undo.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
-use ontact_model::{policy::Consent, source::Inputs};
+use ontact_model::{Actor, policy::Consent, source::Inputs};
 use ontact_ports::Time;
 use ontact_rdf::{Entity, Facts, Iri, Term, Triple};
 use ontact_script::Machine;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Lock, Status, is_default};
-use crate::{cache::Ticket, calls::Attempts};
+use super::{Lock, Run, Status, is_default};
+use crate::{
+    agent::{
+        Mind,
+        healing::{Healing, Patch},
+    },
+    cache::Ticket,
+    calls::Attempts,
+};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,6 +53,9 @@ pub(crate) struct Target {
     /// How often in a row it has had to wait, for a lock or for a service that is down.
     #[serde(skip_serializing_if = "is_default")]
     pub waits: u32,
+    /// The actions whose responses had to be read another way.
+    #[serde(skip_serializing_if = "is_default")]
+    pub healed: BTreeMap<Iri, Patch>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -57,6 +67,23 @@ pub(crate) struct Invocation {
     /// The roles that the scripts above it grant.
     #[serde(default, skip_serializing_if = "is_default")]
     pub grants: Vec<String>,
+    /// The agent that made it, or that made an invocation above it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub agent: Option<Arc<Actor>>,
+    /// A completion that the runtime asks for. It takes no policy, and is neither cached nor written to the graph.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub internal: bool,
+}
+
+impl Invocation {
+    pub fn new(action: Iri, subject: Option<Iri>, payload: Arc<Map<String, Value>>) -> Self {
+        Self { action, subject, payload, grants: Vec::new(), agent: None, internal: false }
+    }
+
+    /// Whom policy is asked about.
+    pub fn actor<'a>(&'a self, run: &'a Run) -> &'a Arc<Actor> {
+        self.agent.as_ref().unwrap_or(&run.actor)
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -97,11 +124,14 @@ pub(crate) enum State {
         began: Time,
         /// The subject's properties that the result may replace, as they were when it was locked.
         before: Entity,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        healing: Option<Healing>,
     },
     Scripting {
         machine: Machine,
         own: Facts,
     },
+    Reasoning(Box<Mind>),
     /// With the person's answer, once there is one.
     Asking(Option<Facts>),
     /// The result has passed its contract, and the graph is yet to show it.
@@ -117,6 +147,9 @@ pub(crate) struct Effect {
     /// The subject that it locked.
     pub subject: Option<Iri>,
     pub inputs: Inputs,
+    /// The agent that made it, for `$actor`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub agent: Option<Arc<Actor>>,
     pub responses: Map<String, Value>,
     /// The steps whose effects stand, in the order in which they were made.
     pub standing: Vec<String>,
@@ -235,8 +268,8 @@ impl Target {
 
 impl Effect {
     pub fn new(action: Iri, serial: usize, subject: Option<Iri>, inputs: Inputs) -> Self {
-        let (responses, standing, edits, typed, claims) = Default::default();
-        Self { action, serial, subject, inputs, responses, standing, edits, typed, claims }
+        let (agent, responses, standing, edits, typed, claims) = Default::default();
+        Self { action, serial, subject, inputs, agent, responses, standing, edits, typed, claims }
     }
 
     /// Its name on a subject's lock. `record` is its target's key.

@@ -20,6 +20,11 @@ pub(crate) enum Happening {
     Attempt,
     /// One attempt at a compensation.
     Compensation,
+    /// A model replied.
+    Completion,
+    /// An agent's tool call was refused, or its result was.
+    Tool,
+    Healed,
     Asked,
     Answered,
     /// A task expired, or a cancel withdrew it.
@@ -39,11 +44,13 @@ pub(crate) struct Event {
     #[serde(default, skip_serializing_if = "is_default")]
     pub step: Option<String>,
     pub detail: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tokens: Option<serde_json::Value>,
 }
 
 impl Event {
     pub fn new(at: Time, kind: Happening, detail: impl Into<String>) -> Self {
-        Self { at, kind, by: None, step: None, detail: detail.into() }
+        Self { at, kind, by: None, step: None, detail: detail.into(), tokens: None }
     }
 
     #[must_use]

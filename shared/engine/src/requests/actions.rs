@@ -6,24 +6,32 @@ use ontact_model::{
     json::{result_schema, schema},
     nearest,
     policy::{self, Caller},
+    vocab::rars,
 };
 use serde_json::{Value, json};
 
 use super::{LISTED, Page, numeric_cursor};
 use crate::{Engine, Refusal};
 
-fn usable(snapshot: &Snapshot, action: &Action, actor: &Actor) -> Result<(), Refusal> {
+pub(crate) fn usable(snapshot: &Snapshot, action: &Action, actor: &Actor) -> Result<(), Refusal> {
     Ok(policy::check_roles(lineage(snapshot, action), Caller { actor, grants: &[] })?)
 }
 
 /// The action that a CURIE or a local name stands for, if the caller holds one of its roles.
-pub(super) fn find<'s>(snapshot: &'s Snapshot, actor: &Actor, name: &str) -> Result<&'s Action, Refusal> {
+pub(crate) fn find<'s>(snapshot: &'s Snapshot, actor: &Actor, name: &str) -> Result<&'s Action, Refusal> {
     let mut found = snapshot.actions_named(name);
     // An overload often shares its parent's local name, and naming either comes to the same.
     let shared: Vec<&Action> = found.clone();
     found.retain(|action| {
         !lineage(snapshot, action).skip(1).any(|parent| shared.iter().any(|other| other.iri == parent.iri))
     });
+    // A project's own action hides a built-in one of the same name.
+    let is_own = |action: &&Action| {
+        !lineage(snapshot, action).any(|above| above.iri.as_str().starts_with(rars::NAMESPACE))
+    };
+    if found.iter().any(is_own) {
+        found.retain(is_own);
+    }
     match found.as_slice() {
         [action] => usable(snapshot, action, actor).map(|()| *action),
         [] => {
@@ -47,7 +55,7 @@ pub(super) fn find<'s>(snapshot: &'s Snapshot, actor: &Actor, name: &str) -> Res
     }
 }
 
-fn describe(snapshot: &Snapshot, action: &Action) -> Value {
+pub(crate) fn describe(snapshot: &Snapshot, action: &Action) -> Value {
     let project = snapshot.project();
     let call = |call: &Call| json!({"system": call.system, "operation_id": call.operation_id, "method": call.method, "path": call.path});
     let steps =

@@ -11,7 +11,7 @@ use crate::{
     Engine, Refusal,
     driver::answer_facts,
     known::Known,
-    records::{Answer, Event, Happening, Purpose, Record, Status, Task, Work, run_key},
+    records::{Answer, Event, Happening, Purpose, Record, State, Status, Task, Work, run_key},
 };
 
 /// How long an answer waits for a worker that is still putting the run to rest.
@@ -106,7 +106,12 @@ impl Engine {
             self.keep(&deployed).await?;
             (answer.response, answer.snapshot) = (reply.response.clone(), Some(deployed.id().to_owned()));
         }
-        if let (Purpose::Question { .. }, Work::Target(target)) = (&task.purpose, &record.work) {
+        if let Work::Target(target) = &record.work
+            && matches!(
+                (&task.purpose, target.stack.last().map(|frame| &frame.state)),
+                (Purpose::Question { .. }, Some(State::Asking(_)))
+            )
+        {
             let snapshot = self.snapshot_by_id(&record.head.run.snapshot).await?;
             let action = target.stack.last().and_then(|frame| snapshot.action(frame.handler.as_ref()?));
             let action =

@@ -110,7 +110,7 @@ impl Engine {
         self.await_run(&run_key(&earlier.run), wait).await
     }
 
-    async fn invocation(
+    pub(crate) async fn invocation(
         &self,
         snapshot: &Snapshot,
         known: &mut Known,
@@ -129,12 +129,7 @@ impl Engine {
             ),
             (None, None) => default_subject(action),
         };
-        Ok(Invocation {
-            action: action.iri.clone(),
-            subject,
-            payload: Arc::new(request.payload.unwrap_or_default()),
-            grants: Vec::new(),
-        })
+        Ok(Invocation::new(action.iri.clone(), subject, Arc::new(request.payload.unwrap_or_default())))
     }
 
     /// Takes the road as far as policy. It reads only the graph, and writes nothing.

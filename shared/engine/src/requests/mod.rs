@@ -1,7 +1,7 @@
 //! What callers can ask of the engine. Each request checks its caller's rights itself, so every interface
 //! gets the same answers. Their bodies are the JSON of the HTTP API.
 
-mod actions;
+pub(crate) mod actions;
 mod answer;
 mod cancel;
 mod graph;

@@ -1,6 +1,6 @@
 //! Shows runs and their targets.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use ontact_model::Actor;
 use ontact_ports::{
@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::{LISTED, Page, Wait, bad_cursor, is_id, numeric_cursor};
 use crate::{
     Engine, Refusal,
+    agent::healing::Patch,
     bulk::{Bulk, Tally},
     id_prefix,
     records::{
@@ -33,6 +34,8 @@ pub struct RunView {
     action: String,
     pub status: Status,
     cached: bool,
+    /// Some response had to be read another way than its mapping says.
+    healed: bool,
     results: Vec<Value>,
     error: Option<Failure>,
     tasks: Vec<Value>,
@@ -51,6 +54,9 @@ struct RecordView {
     payload: Arc<serde_json::Map<String, Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     plan: Option<String>,
+    /// For the author of each healed action: where each reference's value was found.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    patches: BTreeMap<ontact_rdf::Iri, Patch>,
     started_at: String,
     ended_at: Option<String>,
 }
@@ -63,6 +69,8 @@ struct TargetView {
     reason: Option<String>,
     #[serde(skip)]
     results: Vec<Value>,
+    #[serde(skip)]
+    healed: BTreeMap<ontact_rdf::Iri, Patch>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -85,6 +93,7 @@ impl TargetView {
             key: target.key.clone(),
             status: head.status,
             reason: target.reason.clone(),
+            healed: target.healed.clone(),
             results,
         }
     }
@@ -102,6 +111,7 @@ impl RunView {
             action: action.into(),
             status: Status::Succeeded,
             cached: true,
+            healed: false,
             results: output.results,
             error,
             tasks,
@@ -131,6 +141,7 @@ impl RunView {
             WorkRef::Bulk(bulk) => (Vec::new(), bulk.counts(), Some(bulk.plan.clone())),
         };
         let record = RecordView {
+            patches: BTreeMap::new(),
             counts,
             requested_by: head.run.actor.sub.clone(),
             payload: head.run.payload.clone(),
@@ -152,6 +163,11 @@ impl RunView {
 
     fn show(&mut self, mut targets: Vec<TargetView>) {
         self.results = targets.iter_mut().flat_map(|target| std::mem::take(&mut target.results)).collect();
+        if let Some(record) = &mut self.record {
+            record.patches =
+                targets.iter_mut().flat_map(|target| std::mem::take(&mut target.healed)).collect();
+            self.healed = !record.patches.is_empty();
+        }
         self.targets = targets;
     }
 }
@@ -227,6 +243,7 @@ impl Engine {
                     key: entry.key,
                     status,
                     reason: reason.map(str::to_owned),
+                    healed: BTreeMap::new(),
                     results: Vec::new(),
                 },
             });

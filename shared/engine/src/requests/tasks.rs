@@ -88,11 +88,8 @@ impl Engine {
             let entries = self.allowed_entries(bulk, from, if glance { PAGE } else { 10 * PAGE }).await?;
             let Some((last, _)) = entries.last() else { return Ok(true) };
             from = last + 1;
-            let invocation = |(_, entry): (usize, crate::plans::Entry)| Invocation {
-                action: run.action.clone(),
-                subject: entry.subject,
-                payload: run.payload.clone(),
-                grants: Vec::new(),
+            let invocation = |(_, entry): (usize, crate::plans::Entry)| {
+                Invocation::new(run.action.clone(), entry.subject, run.payload.clone())
             };
             let allowed = allowed_on(entries.into_iter().map(invocation).collect()).await?;
             if !allowed || glance {

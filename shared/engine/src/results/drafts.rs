@@ -2,7 +2,7 @@
 
 use ontact_model::{
     Class, FieldKind, Kind, ResultType, Returns, Saga, Slot,
-    json::{Origin, Reader, Violation, read_term, write_term},
+    json::{Origin, Reader, Violation, read_term},
     source::Scope,
 };
 use ontact_rdf::{Entity, Facts, Term, sparql::Rows, vocab::rdf};
@@ -11,7 +11,7 @@ use ontact_script::Output;
 use serde_json::{Map, Value};
 
 use super::{Draft, Identity, Producer, Results, Statement, invalid};
-use crate::{digest, records::Failure};
+use crate::{agent::healing::Patch, digest, records::Failure};
 
 fn statement<'s>(node: Term, entity: Entity, identity: Identity) -> Statement<'s> {
     Statement { node, entity, covered: Vec::new(), read_as: None, identity }
@@ -19,13 +19,27 @@ fn statement<'s>(node: Term, entity: Entity, identity: Identity) -> Statement<'s
 
 impl<'s> Producer<'s> {
     /// `unique` names this invocation, and `scope` holds the responses.
-    pub fn of_saga(&self, saga: &Saga, scope: Scope<'_>, unique: &str) -> Result<Draft<'s>, Failure> {
+    pub fn of_saga(
+        &self,
+        saga: &Saga,
+        scope: Scope<'_>,
+        unique: &str,
+        patch: Option<&Patch>,
+    ) -> Result<Draft<'s>, Failure> {
         let response =
             saga.steps.last().and_then(|step| scope.responses?.get(&step.name)).unwrap_or(&Value::Null);
         let mut draft = match &saga.returns {
             Returns::Target => return Ok(Draft { mint: unique.into(), ..self.of_writeback(saga, scope)? }),
-            Returns::Mapped(mapping) => self.of_mapping(mapping, response)?,
-            Returns::ByShape => self.of_json(response)?,
+            Returns::Mapped(mapping) => match patch {
+                Some(patch) => {
+                    let patched = mapping.repointed(|reference| patch.get(reference).map(String::as_str));
+                    self.of_mapping(&patched.map_err(|why| Failure::new("result_invalid", why))?, response)?
+                }
+                None => self.of_mapping(mapping, response)?,
+            },
+            Returns::ByShape => {
+                self.of_json(patch.map(|patch| moved(response, patch)).as_ref().unwrap_or(response))?
+            }
         };
         // A Query that gets the same answer again makes the same nodes, so asking often doesn't fill the graph.
         let repeats = self.action.kind == Kind::Query;
@@ -195,14 +209,7 @@ impl<'s> Producer<'s> {
     fn of_rows(&self, Rows { variables, rows }: Rows) -> Draft<'s> {
         let is_field = |class: &Class| variables.iter().all(|name| class.field(name).is_some());
         let results = match (&self.action.result, self.class()) {
-            (None, _) => {
-                let cell = |(name, value): (&String, &Option<Term>)| {
-                    Some((name.clone(), write_term(value.as_ref()?, None)))
-                };
-                Results::Plain(
-                    rows.iter().map(|row| variables.iter().zip(row).filter_map(cell).collect()).collect(),
-                )
-            }
+            (None, _) => Results::Plain(rows.iter().map(|row| super::row_json(&variables, row)).collect()),
             (_, Some(class)) if variables.len() > 1 || is_field(class) => {
                 let node = |(number, row): (usize, Vec<Option<Term>>)| {
                     let mut entity = Entity::default();
@@ -245,13 +252,32 @@ impl<'s> Producer<'s> {
     }
 }
 
+/// The response with each patched field copied from its new place.
+fn moved(response: &Value, patch: &Patch) -> Value {
+    let at = |path: &str| {
+        response.pointer(&format!(
+            "/{}",
+            path.trim_start_matches(['$', '.']).replace(['.', '['], "/").replace(']', "")
+        ))
+    };
+    match response {
+        Value::Array(members) => members.iter().map(|member| moved(member, patch)).collect(),
+        Value::Object(fields) => {
+            let found =
+                patch.iter().map(|(field, path)| (field.clone(), at(path).cloned().unwrap_or_default()));
+            fields.clone().into_iter().chain(found).collect()
+        }
+        other => other.clone(),
+    }
+}
+
 fn of_literals<'s>(facts: &Facts) -> Draft<'s> {
     let literals = facts.triples().map(|triple| triple.object).filter(|value| value.as_literal().is_some());
     Draft { results: Results::Terms(literals.collect()), ..Draft::default() }
 }
 
 /// A field that the JSON has, even as null, is covered. One that it leaves out is not.
-fn statements(reader: Reader<'_>, identity: Identity) -> Result<Vec<Statement<'_>>, Failure> {
+pub(super) fn statements(reader: Reader<'_>, identity: Identity) -> Result<Vec<Statement<'_>>, Failure> {
     if !reader.violations.is_empty() {
         return Err(invalid(&reader.violations));
     }

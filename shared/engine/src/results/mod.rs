@@ -3,6 +3,7 @@
 //! Every handler first makes a [`Draft`]. Nothing of a draft is returned, cached or written unless
 //! [`Producer::conclude`] accepts all of it.
 
+mod agents;
 mod drafts;
 mod naming;
 
@@ -71,6 +72,15 @@ pub(crate) struct Producer<'s> {
     pub snapshot: &'s Snapshot,
     pub action: &'s Action,
     pub subject: Option<&'s Iri>,
+}
+
+/// A row of a query's answer as an object, without its unbound variables.
+pub(crate) fn row_json(variables: &[String], row: &[Option<Term>]) -> Value {
+    variables
+        .iter()
+        .zip(row)
+        .filter_map(|(name, value)| Some((name.clone(), write_term(value.as_ref()?, None))))
+        .collect()
 }
 
 fn invalid(violations: &[Violation]) -> Failure {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use ontact_model::{Call, Function, Snapshot, json::write_term, source::Source};
 use ontact_ports::Unavailable;
-use ontact_rdf::{Entity, Facts, Iri, OrderedSet, Term, Triple, sparql};
-use ontact_script::{Machine, Need, Output, PROCESS, vocab};
+use ontact_rdf::{Entity, Facts, Iri, OrderedSet, Term, Triple, sparql, vocab::rdf};
+use ontact_script::{Machine, Need, Output, PROCESS, Program, vocab};
 use serde_json::{Map, Value};
 
 use super::Payload;
@@ -96,42 +96,60 @@ impl Engine {
         Ok(values)
     }
 
+    /// Runs a query that calls nothing.
+    pub(crate) async fn read(
+        &self,
+        snapshot: &Arc<Snapshot>,
+        program: &Program,
+        own: &Facts,
+    ) -> Result<Output, Fault> {
+        let (mut machine, limits) = (Machine::new(program), snapshot.project().limits.query());
+        loop {
+            match machine.need(program, own, limits)? {
+                Need::Query(text) => {
+                    let answer = self.ports.graph.query(&text, &definitions(snapshot), limits).await?;
+                    machine.answer(program, own, answer, limits)?;
+                }
+                Need::Done(output) => return Ok(output),
+                Need::Calls { .. } => return Err(Fault::failed("unresolved", "it can't call an action")),
+            }
+        }
+    }
+
     pub(crate) async fn evaluate(
         &self,
         snapshot: &Arc<Snapshot>,
         function: &Function,
         own: &Facts,
     ) -> Result<Option<Value>, Fault> {
-        let (program, limits) = (&function.program, snapshot.project().limits.query());
-        let mut machine = Machine::new(program);
-        let answer = loop {
-            match machine.need(program, own, limits)? {
-                Need::Query(text) => {
-                    let answer = self.ports.graph.query(&text, &definitions(snapshot), limits).await?;
-                    machine.answer(program, own, answer, limits)?;
-                }
-                Need::Done(Output::Rows(answer)) => break answer,
-                Need::Done(_) | Need::Calls { .. } => {
-                    return Err(Fault::failed("unresolved", "it is not a plain SELECT"));
-                }
-            }
+        let Output::Rows(answer) = self.read(snapshot, &function.program, own).await? else {
+            return Err(Fault::failed("unresolved", "it is not a SELECT"));
         };
         let to_json = |term: &Term| match &function.datatype {
             Some(datatype) if function.json.is_none() => {
-                write_term(&Term::literal(term.text(), datatype.clone()), None)
+                json_of(&Term::literal(term.text(), datatype.clone()))
             }
-            _ => write_term(term, None),
+            _ => json_of(term),
         };
-        if let Some(template) = &function.json {
-            return template.fill(&answer, to_json).map_err(|message| Fault::failed("unresolved", message));
-        }
-        let column = answer.variables.iter().position(|name| name == "value");
-        let values: OrderedSet<&Term> =
-            answer.rows.iter().filter_map(|row| row.get(column?)?.as_ref()).collect();
-        Ok(if values.len() > 1 {
-            Some(values.into_iter().map(to_json).collect())
-        } else {
-            values.first().map(|term| to_json(term))
-        })
+        let value = function.json.as_ref().map_or_else(
+            || {
+                let column = answer.variables.iter().position(|name| name == "value");
+                let values: OrderedSet<&Term> =
+                    answer.rows.iter().filter_map(|row| row.get(column?)?.as_ref()).collect();
+                let mut values = values.into_iter().map(to_json).collect::<Result<Vec<_>, _>>()?;
+                Ok(if values.len() > 1 { Some(values.into()) } else { values.pop() })
+            },
+            |template| template.fill(&answer, to_json),
+        );
+        value.map_err(|message| Fault::failed("unresolved", message))
+    }
+}
+
+/// An `rdf:JSON` literal is the JSON that it holds.
+fn json_of(term: &Term) -> Result<Value, String> {
+    match term.as_literal().filter(|literal| *literal.datatype.iri() == rdf::JSON) {
+        Some(json) => serde_json::from_str(&json.text)
+            .map_err(|error| format!("an rdf:JSON value is not JSON: {error}")),
+        None => Ok(write_term(term, None)),
     }
 }

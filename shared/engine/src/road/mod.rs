@@ -7,7 +7,7 @@ mod functions;
 pub(crate) mod preview;
 
 use ontact_model::{
-    Action, Actor, Approval, Class, Snapshot,
+    Action, Actor, Class, Snapshot,
     dispatch::{self, Dispatched},
     expression::{Binding, Reads, Variables},
     json::{Origin, Reader, Violation, Writer, read_term},
@@ -70,7 +70,8 @@ impl<'s> Road<'s, '_> {
     }
 
     pub fn locate(&self, view: &dyn View, invocation: &Invocation) -> Result<Located<'s>, Refusal> {
-        let named = self.open(&invocation.action, &invocation.grants)?;
+        let own = self.snapshot.action(&invocation.action).filter(|_| invocation.internal);
+        let named = own.map_or_else(|| self.open(&invocation.action, &invocation.grants), Ok)?;
         let dispatched = self.dispatch(view, named, invocation.subject.as_ref())?;
         let action = dispatched.action;
         let payload = self.payload(view, action, &invocation.payload)?;
@@ -93,6 +94,9 @@ impl<'s> Road<'s, '_> {
     }
 
     pub fn decide(&self, located: &Located<'_>, invocation: &Invocation) -> Result<Authorized, Denied> {
+        if invocation.internal {
+            return Ok(Authorized::for_the_runtime());
+        }
         let Located { dispatched, inputs, .. } = located;
         let typed =
             |object, class: &Option<Iri>| Binding::Typed(object, self.class(class.as_ref()), self.snapshot);
@@ -212,19 +216,11 @@ pub(crate) fn default_subject(action: &Action) -> Option<Iri> {
 /// The paths by which conditions and sources reach past the target and the payload into other entities.
 fn reads(dispatched: &Dispatched<'_>) -> Reads {
     let mut reads = Reads::new();
-    for action in &dispatched.chain {
-        let approval =
-            if let Some(Approval::When(condition)) = &action.approval { Some(condition) } else { None };
-        for own in action
-            .policy
-            .iter()
-            .filter_map(|rule| rule.when.as_ref())
-            .chain(approval)
-            .map(|condition| condition.reads())
-        {
-            if own.fields().any(|(_, variable)| variable.fields().any(|(_, field)| !field.is_leaf())) {
-                reads.merge(own);
-            }
+    for own in
+        dispatched.chain.iter().flat_map(|action| action.conditions()).map(|condition| condition.reads())
+    {
+        if own.fields().any(|(_, variable)| variable.fields().any(|(_, field)| !field.is_leaf())) {
+            reads.merge(own);
         }
     }
     for argument in

@@ -49,6 +49,15 @@ pub struct Action {
     pub overloads: Vec<(Iri, Iri)>,
 }
 
+impl Action {
+    /// Those of its own rules and its own approval.
+    pub fn conditions(&self) -> impl Iterator<Item = &Expression> {
+        let approval =
+            if let Some(Approval::When(condition)) = &self.approval { Some(condition) } else { None };
+        self.policy.iter().filter_map(|rule| rule.when.as_ref()).chain(approval)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {

@@ -38,6 +38,11 @@ impl Reads {
         self.fields.iter().map(|(name, below)| (name.as_str(), below))
     }
 
+    /// Every name in the tree.
+    pub fn names(&self) -> Vec<&str> {
+        self.fields().flat_map(|(name, below)| std::iter::once(name).chain(below.names())).collect()
+    }
+
     pub fn is_leaf(&self) -> bool {
         self.fields.is_empty()
     }

@@ -5,11 +5,11 @@ mod scalar;
 mod schema;
 mod write;
 
+pub use ontact_rdf::syntax::nests_deeper;
 pub use read::{Node, Origin, Reader};
 pub use scalar::{read_term, write_term};
 pub use schema::{result_schema, schema};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 pub use write::Writer;
 
 /// One way in which a payload or a result breaks its contract.
@@ -38,14 +38,4 @@ impl Violation {
 /// The path of a field of the value at `parent`.
 pub fn child_path(parent: &str, name: &str) -> String {
     if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") }
-}
-
-/// Whether arrays and objects nest more than `most` deep.
-pub fn nests_deeper(value: &Value, most: usize) -> bool {
-    let deeper = |member: &Value| nests_deeper(member, most - 1);
-    match value {
-        Value::Array(members) => most == 0 || members.iter().any(deeper),
-        Value::Object(members) => most == 0 || members.values().any(deeper),
-        _ => false,
-    }
 }

@@ -39,7 +39,7 @@ pub fn compile(graph: &Facts, roots: &[Term], base: Option<&str>) -> Result<Mapp
         maps.push(compiler.triples_map(&node, base));
     }
     match maps.into_iter().collect() {
-        Some(maps) if compiler.errors.is_empty() => Ok(Mapping { sources: compiler.sources, maps }),
+        Some(maps) if compiler.errors.is_empty() => Ok(Mapping::new(compiler.sources, maps)),
         _ => Err(compiler.errors.into_iter().collect()),
     }
 }

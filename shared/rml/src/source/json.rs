@@ -20,6 +20,10 @@ pub(super) trait Json: Sized {
     fn fields(&self) -> Vec<&Self>;
     /// `None` if the value isn't held in a way that the JSONPath library reads.
     fn query(&self, path: &JsonPath) -> Option<Vec<&Self>>;
+    /// An object or an array as JSON text, where the value is held in a way that can be written.
+    fn structure_text(&self) -> Option<String> {
+        None
+    }
 }
 
 impl Json for Value {
@@ -42,6 +46,10 @@ impl Json for Value {
         self.as_object().into_iter().flat_map(|object| object.values()).collect()
     }
 
+    fn structure_text(&self) -> Option<String> {
+        (self.is_object() || self.is_array()).then(|| self.to_string())
+    }
+
     fn query(&self, path: &JsonPath) -> Option<Vec<&Self>> {
         Some(path.query(self).all())
     }
@@ -54,11 +62,15 @@ pub(super) fn read<'a, J: Json>(source: &Source, root: &'a J) -> Result<Table<'a
     records.retain(|record| !matches!(record.content(), Content::Null));
     let mut table = Table::new(source, records.len());
     for record in records {
-        for (selector, reference) in selectors.references.iter().zip(&source.references) {
+        for (column, (selector, reference)) in selectors.references.iter().zip(&source.references).enumerate()
+        {
             found.clear();
             selector.select(record, &mut found);
             for value in &found {
-                add(*value, reference, source, &mut table)?;
+                match source.whole.contains(&column).then(|| value.structure_text()).flatten() {
+                    Some(text) => table.push(source, text.into(), Kind::Text),
+                    None => add(*value, reference, source, &mut table)?,
+                }
             }
             table.end_cell();
         }

@@ -39,6 +39,9 @@ pub(crate) struct Source {
     /// In the older vocabulary every value is text, and a reference to an array gives its members.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub legacy: bool,
+    /// The columns that are read as `rdf:JSON`, where an object or an array gives its own text.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub whole: Vec<usize>,
     #[serde(skip)]
     pub selectors: OnceLock<Result<Selectors, MapError>>,
 }
@@ -95,7 +98,7 @@ impl Source {
             return Ok(Parser::Xml);
         }
         let Selectors { iterator, references } = self.selectors()?;
-        Ok(if references.iter().chain([iterator]).all(Selector::is_plain) {
+        Ok(if self.whole.is_empty() && references.iter().chain([iterator]).all(Selector::is_plain) {
             Parser::Tree
         } else {
             Parser::Value
