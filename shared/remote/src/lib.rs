@@ -2,6 +2,8 @@
 
 mod client;
 mod clock;
+mod graph;
 
 pub use client::HttpClient;
 pub use clock::SystemClock;
+pub use graph::{Authorize, RemoteGraph, Scheme};

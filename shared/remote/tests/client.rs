@@ -1,0 +1,73 @@
+//! The HTTP client against servers that misbehave.
+
+#![allow(clippy::unwrap_used)]
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use ontact_ports::{Http, HttpError, HttpResponse};
+use ontact_remote::HttpClient;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpListener,
+};
+
+async fn post(url: String, timeout: Duration) -> Result<HttpResponse, HttpError> {
+    let request = http::Request::post(format!("{url}/?key=hush")).body(Bytes::new()).unwrap();
+    let outcome = HttpClient::new().send(request, timeout, 10).await;
+    assert!(!format!("{:?}", outcome.as_ref().err()).contains("hush"));
+    outcome
+}
+
+/// Posts to a server that writes `reply` once and hangs up.
+async fn answered_with(reply: &'static str) -> Result<HttpResponse, HttpError> {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(async move {
+        let mut connection = listener.accept().await.unwrap().0;
+        assert!(connection.read(&mut [0; 4096]).await.unwrap() > 0);
+        connection.write_all(reply.as_bytes()).await.unwrap();
+    });
+    post(url, Duration::from_secs(30)).await
+}
+
+#[tokio::test]
+async fn a_redirect_is_the_answer() {
+    let response =
+        answered_with("HTTP/1.1 307 Go\r\nlocation: /next\r\ncontent-length: 2\r\n\r\nhi").await.unwrap();
+    assert_eq!((response.status().as_u16(), response.body().as_ref()), (307, b"hi".as_slice()));
+    assert_eq!(response.headers()["location"], "/next");
+}
+
+#[tokio::test]
+async fn a_dropped_connection_leaves_doubt() {
+    assert!(matches!(answered_with("").await, Err(HttpError::Lost(_))));
+    assert!(matches!(
+        answered_with("HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\nhi").await,
+        Err(HttpError::Lost(_))
+    ));
+}
+
+#[tokio::test]
+async fn a_long_body_is_refused_with_its_status() {
+    let outcome = answered_with("HTTP/1.1 201 Made\r\n\r\nmore than ten bytes").await;
+    assert_eq!(outcome.unwrap_err(), HttpError::TooLarge(http::StatusCode::CREATED));
+}
+
+#[tokio::test]
+async fn a_refused_connection_was_not_sent() {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let outcome = post(format!("http://{}", socket.local_addr().unwrap()), Duration::from_secs(30)).await;
+    assert!(matches!(outcome, Err(HttpError::NotSent(_))), "{outcome:?}");
+}
+
+#[tokio::test]
+async fn a_timeout_leaves_doubt_only_once_there_is_a_connection() {
+    let silent = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (address, timeout) = (silent.local_addr().unwrap(), Duration::from_secs(2));
+    let (plain, secure) =
+        tokio::join!(post(format!("http://{address}"), timeout), post(format!("https://{address}"), timeout));
+    assert!(matches!(plain, Err(HttpError::Lost(_))), "{plain:?}");
+    assert!(matches!(secure, Err(HttpError::NotSent(_))), "{secure:?}");
+}
