@@ -226,9 +226,13 @@ impl Database {
 
     pub(crate) async fn sync(&self, written: Sequence) -> Result<(), Unavailable> {
         let Some((done, alone)) = self.shared.join_waiters(written)? else { return Ok(()) };
-        match self.shared.journal.try_lock().filter(|_| alone) {
+        if alone {
+            // Syncing blocks this thread, so any other writer that is ready on it gets the chance to join first.
+            tokio::task::yield_now().await;
+        }
+        match self.shared.journal.try_lock().filter(|_| alone && self.shared.state.lock().crowded == 0) {
             Some(mut journal) => self.shared.flush(&mut journal),
-            None => drop(self.shared.has_waiters.notify_one()),
+            None => _ = self.shared.has_waiters.notify_one(),
         }
         done.await.or_else(|_| self.shared.check())
     }

@@ -44,9 +44,10 @@ impl Project {
 /// The environment variable for a secret or a system: `erp-key` under `ONTACT_SECRET_` is
 /// `ONTACT_SECRET_ERP_KEY`.
 pub fn variable_name(prefix: &str, name: &str, suffix: &str) -> String {
-    let name: String =
-        name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' }).collect();
-    format!("{prefix}{name}{suffix}")
+    let mut variable = String::with_capacity(prefix.len() + name.len() + suffix.len());
+    variable.push_str(prefix);
+    variable.extend(name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' }));
+    variable + suffix
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
