@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use ontact_model::{
-    ActorKind, Handler, Kind, Returns, Saga, Snapshot,
+    Action, ActorKind, Handler, Kind, Returns, Saga, Snapshot,
     policy::{Authorized, Consent},
     request::Request,
-    source::Scope,
+    source::{Scope, Source},
 };
-use ontact_rdf::{Entity, View};
+use ontact_rdf::{Iri, OrderedSet, View};
 use ontact_script::Machine;
 
 use super::{Driver, Flow, Halt, Origin, Step, astray, lock::Turn, top};
@@ -220,19 +220,19 @@ impl Driver<'_> {
         frame.state = match located.dispatched.handler {
             Handler::Saga(saga) => {
                 let locked = subject.filter(|_| action.kind == Kind::Mutation);
-                let mut before = Entity::default();
-                for (property, value) in
-                    locked.and_then(|subject| self.known.entity(subject)).into_iter().flat_map(Entity::pairs)
-                {
-                    if !matches!(saga.returns, Returns::Target)
-                        || saga.writeback.as_deref() == Some(property.local_name())
-                    {
-                        before.insert(property, value.clone());
-                    }
-                }
+                let entity = locked.and_then(|subject| self.known.entity(subject));
+                let values = |property: &Iri| {
+                    (
+                        property.clone(),
+                        entity.map(|entity| entity.values(property).to_vec()).unwrap_or_default(),
+                    )
+                };
+                let resets = changed_by(&self.snapshot, action, saga).into_iter().map(values).collect();
+                let before =
+                    entity.filter(|_| !matches!(saga.returns, Returns::Target)).cloned().unwrap_or_default();
                 self.provisional = action.kind == Kind::Mutation;
                 let effect = Effect::new(action.iri.clone(), frame.serial, locked.cloned(), located.inputs);
-                let effect = Box::new(Effect { agent: frame.invocation.agent.clone(), ..effect });
+                let effect = Box::new(Effect { agent: frame.invocation.agent.clone(), resets, ..effect });
                 State::Calling { effect, next: 0, began, before, healing: None }
             }
             Handler::Script(script) => State::Scripting {
@@ -258,10 +258,20 @@ fn unasked() -> Failure {
     Failure::new("approval_needed", "it now needs an approval that wasn't given")
 }
 
-fn same_overload(earlier: &ontact_rdf::Iri, now: &ontact_model::Action) -> Result<(), Refusal> {
+fn same_overload(earlier: &Iri, now: &Action) -> Result<(), Refusal> {
     if *earlier == now.iri {
         Ok(())
     } else {
         Err(Refusal::Conflict(format!("it now dispatches to {}", now.name)))
     }
+}
+
+/// The property that is written back, and those whose earlier values the compensations send back.
+fn changed_by<'s>(snapshot: &'s Snapshot, action: &Action, saga: &'s Saga) -> OrderedSet<&'s Iri> {
+    let arguments =
+        saga.steps.iter().filter_map(|step| step.compensation.as_ref()).flat_map(|call| &call.arguments);
+    let sent_back = arguments
+        .filter_map(|argument| if let Source::Before(path) = &argument.source { path.first() } else { None });
+    let class = action.subject.as_ref().and_then(|class| snapshot.class(class));
+    saga.writeback.iter().chain(sent_back).filter_map(|name| Some(&class?.field(name)?.property)).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use ontact_model::{Action, Kind, Saga, Snapshot, source::Source};
+use ontact_model::{Action, Kind, Saga, Snapshot};
 use ontact_ports::{Time, graph::Change};
 use ontact_rdf::{Iri, View};
 
@@ -49,13 +49,15 @@ impl Driver<'_> {
             return self.conclude(Conclusion { stamp: began, ..conclusion }, None).await;
         }
         for edit in conclusion.edits.iter_mut().filter(|edit| Some(&edit.subject) == subject.as_ref()) {
-            edit.before = before.values(&edit.property).to_vec();
+            let reset = effect.resets.iter().position(|(property, _)| *property == edit.property);
+            edit.before =
+                reset.map_or_else(|| before.values(&edit.property).to_vec(), |at| effect.resets.remove(at).1);
         }
         let id = effect.id(&self.session.key);
         if let Some((subject, lock)) = &mut self.target.lock {
             let written =
                 conclusion.edits.iter().filter(|edit| edit.subject == *subject).map(|edit| &edit.property);
-            for property in written.chain(restored_by(snapshot, action, saga)) {
+            for property in written.chain(effect.resets.iter().map(|(property, _)| property)) {
                 if !effect.claims.iter().any(|(claimed, _)| claimed == property) {
                     effect.claims.push((property.clone(), lock.writers.insert(property.clone(), id.clone())));
                 }
@@ -198,19 +200,4 @@ impl Driver<'_> {
 
 pub(super) fn say(target: &Target) -> Say<'_> {
     Say { approved_by: &target.approved_by, decided_by: &target.decided_by }
-}
-
-/// The properties whose earlier values the compensations send back.
-fn restored_by<'s>(
-    snapshot: &'s Snapshot,
-    action: &'s Action,
-    saga: &'s Saga,
-) -> impl Iterator<Item = &'s Iri> {
-    let class = action.subject.as_ref().and_then(|class| snapshot.class(class));
-    let arguments =
-        saga.steps.iter().filter_map(|step| step.compensation.as_ref()).flat_map(|call| &call.arguments);
-    arguments.filter_map(move |argument| match &argument.source {
-        Source::Before(path) => Some(&class?.field(path.first()?)?.property),
-        _ => None,
-    })
 }

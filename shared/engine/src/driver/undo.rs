@@ -3,7 +3,10 @@
 use std::{sync::Arc, time::Duration};
 
 use ontact_model::{Call, Snapshot, json::write_term, source::Scope};
-use ontact_ports::{Lane, Unavailable, graph::Change};
+use ontact_ports::{
+    Lane, Unavailable,
+    graph::{Assignment, Change},
+};
 use ontact_rdf::{Iri, OrderedSet, View};
 
 use super::{
@@ -46,7 +49,7 @@ impl Driver<'_> {
             (Phase::Locking, _) => self.lock_for_undo().await,
             (Phase::Compensating, Some(step)) => self.compensate(step.clone()).await,
             (Phase::Compensating, None) => {
-                let edited = effect.edits.iter().map(|edit| &edit.subject);
+                let edited = effect.edits.iter().map(|edit| &edit.subject).chain(&effect.subject);
                 self.known.load(&*self.engine().ports.graph, &self.snapshot, edited.clone()).await?;
                 let stamp = self.stamp(edited);
                 parts(&mut self.target)?.0.phase = Phase::Restoring(stamp);
@@ -223,6 +226,8 @@ impl Driver<'_> {
     }
 
     async fn restore(&mut self, stamp: ontact_ports::Time) -> Step {
+        let subject = parts(&mut self.target)?.1.subject.clone();
+        self.known.load(&*self.engine().ports.graph, &self.snapshot, &subject).await?;
         let (head, target) = (&self.session.head, &self.target);
         let (undo, effect) = target.undo.as_ref().zip(target.effects.last()).ok_or_else(astray)?;
         // What an accepted step wrote is still true.
@@ -231,11 +236,22 @@ impl Driver<'_> {
             .edits
             .iter()
             .filter(|edit| whole || edit.step.as_ref().is_some_and(|step| !undo.accepted.contains(step)));
-        let edits: Vec<Edit> = taken_back
+        let mut edits: Vec<Edit> = taken_back
             .map(|edit| Edit { before: edit.after.clone(), after: edit.before.clone(), ..edit.clone() })
             .collect();
         let mut change =
             Change { remove: if whole { effect.typed.clone() } else { Vec::new() }, ..Change::default() };
+        for (subject, (property, values)) in
+            effect.resets.iter().filter(|_| whole).filter_map(|reset| Some((subject.clone()?, reset.clone())))
+        {
+            let before =
+                self.known.entity(&subject).map(|now| now.values(&property).to_vec()).unwrap_or_default();
+            match same_values(&before, &values) {
+                // The stamp alone keeps out a slow Query that saw the effect.
+                true => change.assign.push(Assignment { subject, property, values, stamp }),
+                false => edits.push(Edit { subject, property, before, after: values, step: None }),
+            }
+        }
         let authorship = Authorship {
             run: &head.run,
             place: (head.number.unwrap_or(0), effect.serial),

@@ -122,7 +122,8 @@ pub(crate) enum State {
         next: usize,
         /// No response is older than this.
         began: Time,
-        /// The subject's properties that the result may replace, as they were when it was locked.
+        /// For a service, whose result may replace any property: the subject as it was when it was locked.
+        #[serde(default, skip_serializing_if = "Entity::is_empty")]
         before: Entity,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         healing: Option<Healing>,
@@ -158,6 +159,10 @@ pub(crate) struct Effect {
     pub edits: Vec<Edit>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub typed: Vec<Triple>,
+    /// The subject's properties that its steps may change in their systems, with their values beforehand. A
+    /// Query may copy a new value into the graph, so an undo puts these back even if `edits` lacks them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub resets: Vec<(Iri, Vec<Term>)>,
     /// The subject's properties that undoing it would put back, each with the effect that had it before.
     #[serde(default, skip_serializing_if = "is_default")]
     pub claims: Vec<(Iri, Option<String>)>,
@@ -268,8 +273,8 @@ impl Target {
 
 impl Effect {
     pub fn new(action: Iri, serial: usize, subject: Option<Iri>, inputs: Inputs) -> Self {
-        let (agent, responses, standing, edits, typed, claims) = Default::default();
-        Self { action, serial, subject, inputs, agent, responses, standing, edits, typed, claims }
+        let (agent, responses, standing, edits, typed, resets, claims) = Default::default();
+        Self { action, serial, subject, inputs, agent, responses, standing, edits, typed, resets, claims }
     }
 
     /// Its name on a subject's lock. `record` is its target's key.

@@ -1,0 +1,11 @@
+//! The real engine on simulated ports, with several workers and a clock that jumps ahead when all are idle.
+//! One seed always gives one history.
+
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic)]
+
+mod costs;
+mod memory;
+mod process;
+mod promise;
+mod systems;
+mod world;
