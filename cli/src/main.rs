@@ -2,6 +2,7 @@
 
 mod client;
 mod commands;
+mod demo;
 mod output;
 mod project;
 mod reload;
@@ -30,6 +31,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Serve a sample with its systems, and take one plan through to its undo
+    Demo(demo::Demo),
     /// Report every mistake in a project, with its file and line
     Check(project::Check),
     /// Write a project's snapshot
@@ -73,6 +76,7 @@ type Outcome = anyhow::Result<bool>;
 
 async fn run(command: Command) -> Outcome {
     match command {
+        Command::Demo(command) => command.run().await,
         Command::Check(command) => command.run(),
         Command::Compile(command) => command.run(),
         Command::Serve(command) => command.run().await,

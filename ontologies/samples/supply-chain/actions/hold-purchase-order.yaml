@@ -1,4 +1,4 @@
-# A large order needs a second person's yes.
+# Holding a large order needs a second person's yes. With `approvers`, so does undoing any hold.
 class_name: PurchaseOrder
 action_name: hold
 key_property: po_no
