@@ -1,0 +1,174 @@
+#!/usr/bin/env bash
+# Runs template.yaml on local emulators, without Docker. docs/aws.md lists the variables that it reads.
+set -euo pipefail
+
+usage() {
+  cat >&2 <<'TEXT'
+usage: localstack/stack.sh COMMAND
+  up PROJECT_DIR       start afresh: emulators, functions, and the project with its data and secrets
+  deploy PROJECT_DIR   put a changed project on the running stack
+  services             start only the emulators
+  down                 stop what this script started
+TEXT
+  exit 2
+}
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/ontact
+state=$(realpath -m "${ONTACT_STACK_STATE:-$root/localstack/state}")
+aws_port=${ONTACT_STACK_AWS_PORT:-4566}
+graph_port=${ONTACT_STACK_GRAPH_PORT:-7870}
+issuer_port=${ONTACT_STACK_ISSUER_PORT:-7871}
+export PATH=$cache/tools/bin:$PATH
+
+# Nothing here may find a real account.
+unset "${!AWS_@}"
+emulated=(
+  AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_REGION=us-east-1
+  AWS_DEFAULT_REGION=us-east-1 AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
+  SAM_CLI_TELEMETRY=0 "AWS_ENDPOINT_URL=http://127.0.0.1:$aws_port"
+)
+export "${emulated[@]}"
+
+say() { echo "[${SECONDS}s] $*" >&2; }
+fail() { echo "error: $*" >&2; exit 1; }
+
+# Sets variables here, and in the file that callers source.
+record() {
+  local pair
+  for pair in "$@"; do
+    export "${pair?}"
+    printf 'export %s=%q\n' "${pair%%=*}" "${pair#*=}" >>"$state/env"
+  done
+}
+
+install() {
+  local venv=$cache/$1
+  shift
+  [[ $(cat "$venv/installed" 2>/dev/null) == "$*" ]] && return
+  say "installing $*"
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
+  echo "$*" >"$venv/installed"
+}
+
+started_at() { ps -o lstart= -p "$1" || true; }
+
+# start NAME PORT COMMAND...: in a session of its own, so that its children can be stopped with it.
+start() {
+  local name=$1 port=$2 pid listening
+  shift 2
+  [[ -z $(ss -Hltn "sport = :$port") ]] || fail "port $port is taken; choose another (see docs/aws.md)"
+  # MiniStack hands its environment to the functions, which must get only what the template gives them.
+  setsid env -i PATH="$PATH" HOME="$state" TMPDIR="$state/tmp" "${emulated[@]}" "$@" \
+    </dev/null >"$state/$name.log" 2>&1 &
+  pid=$!
+  echo "$pid $(started_at "$pid")" >"$state/$name.pid"
+  for _ in {1..600}; do
+    kill -0 "$pid" 2>/dev/null || fail "$name stopped: $(tail "$state/$name.log")"
+    listening=$(ss -Hltnup | awk -v owner="pid=$pid," 'index($0, owner) { print $5 }')
+    if grep -q ":$port\$" <<<"$listening"; then
+      grep -v '^127\.0\.0\.1:' <<<"$listening" && fail "$name listens beyond 127.0.0.1"
+      return 0
+    fi
+    sleep 0.1
+  done
+  fail "$name didn't listen on port $port within a minute; see $state/$name.log"
+}
+
+down() {
+  local file pid since
+  for file in "$state"/*.pid; do
+    [[ -f $file ]] || continue
+    read -r pid since <"$file"
+    # The id may have gone to another process since.
+    if [[ -n $since && $(started_at "$pid") == "$since" ]]; then
+      kill -- "-$pid" 2>/dev/null || true
+      for _ in {1..30}; do
+        kill -0 "$pid" 2>/dev/null || break
+        sleep 0.1
+      done
+      kill -KILL -- "-$pid" 2>/dev/null || true
+    fi
+    rm "$file"
+  done
+  rm -f "$state/env"
+}
+
+services() {
+  down
+  trap '[[ $? == 0 ]] || down' EXIT
+  mkdir -p "$state/tmp"
+  install tools ministack==1.5.33 cargo-lambda==1.9.2 ziglang==0.17.1 oxigraph==0.5.13 \
+    aws-sam-translator==1.115.0 cfn-lint boto3
+  start ministack "$aws_port" BIND_HOST=127.0.0.1 MINISTACK_HOST=127.0.0.1 GATEWAY_PORT="$aws_port" \
+    IOT_MTLS_ENABLED=0 SFTP_ENABLED=0 ministack
+  # In memory: on disk, Oxigraph doesn't serialise updates.
+  start oxigraph "$graph_port" oxigraph serve --bind "127.0.0.1:$graph_port"
+  record "${emulated[@]}" ONTACT_GRAPH_QUERY_URL="http://127.0.0.1:$graph_port/query" \
+    ONTACT_GRAPH_UPDATE_URL="http://127.0.0.1:$graph_port/update"
+}
+
+# Sets `snapshot` to a file that is named for its content.
+compile() {
+  if [[ -z ${ONTACT_BIN:-} ]]; then
+    ONTACT_BIN=$(cargo build --manifest-path "$root/cli/Cargo.toml" --message-format json-render-diagnostics |
+      python3 -c 'import json, sys; print([m["executable"] for m in map(json.loads, sys.stdin) if m.get("executable")][-1])')
+  fi
+  "$ONTACT_BIN" compile --project "$1" --out "$state/compiled" --data-out "$state/data.nt" >&2
+  snapshot=$state/$(sha256sum "$state/compiled" | cut -c -16).snapshot
+  mv "$state/compiled" "$snapshot"
+}
+
+configure() { "$cache/tools/bin/python" "$root/localstack/configure.py" "$@"; }
+
+up() {
+  local name parameters outputs
+  compile "$1"
+  # An issuer that an earlier `up` started is started again.
+  [[ ${ONTACT_AUTH_ISSUER:-} == "http://127.0.0.1:$issuer_port" && -n ${ONTACT_ISSUER_DATA:-} ]] && ONTACT_AUTH_ISSUER=
+  services
+  install sam aws-sam-cli==1.170.0
+  if [[ -z ${ONTACT_AUTH_ISSUER:-} ]]; then
+    start issuer "$issuer_port" "$ONTACT_BIN" issuer --listen "127.0.0.1:$issuer_port" --data "$state/issuer"
+    record ONTACT_AUTH_ISSUER="http://127.0.0.1:$issuer_port" ONTACT_AUTH_AUDIENCE=ontact ONTACT_ISSUER_DATA="$state/issuer"
+  fi
+
+  say "building the functions"
+  (cd "$root" && cargo lambda build -p ontact-functions --profile "${ONTACT_STACK_PROFILE:-emulated}" \
+    --lambda-dir "$state/target/lambda" >&2)
+  for name in invoke validate dispatch compensate; do
+    cp "$snapshot" "$state/target/lambda/$name/ontact.snapshot"
+  done
+  cp "$root/template.yaml" "$state/"
+
+  say "deploying"
+  curl --silent --show-error --fail-with-body --noproxy 127.0.0.1 --header 'Content-Type: application/n-triples' \
+    --data-binary "@$state/data.nt" "http://127.0.0.1:$graph_port/store?graph=urn:ontact:graph:data"
+  parameters=$(configure prepare "$1")
+  mapfile -t parameters <<<"$parameters"
+  (cd "$state" && HOME=$state "$cache/sam/bin/sam" deploy --stack-name ontact --s3-bucket ontact \
+    --capabilities CAPABILITY_IAM --no-confirm-changeset --no-progressbar \
+    --parameter-overrides "${parameters[@]}" >"$state/sam.log" 2>&1) || fail "sam deploy failed: $(grep ERROR "$state/ministack.log"; tail "$state/sam.log")"
+  outputs=$(configure outputs "$snapshot")
+  mapfile -t outputs <<<"$outputs"
+  record "${outputs[@]}" ONTACT_BIN="$(realpath "$(command -v "$ONTACT_BIN")")"
+  say "serving at $ONTACT_URL; source $state/env"
+}
+
+deploy() {
+  grep -qs ONTACT_URL "$state/env" || fail "no stack is running; start one with: $0 up $1"
+  # shellcheck source=/dev/null
+  source "$state/env"
+  compile "$1"
+  configure update "$1" "$snapshot"
+  say "serving the new snapshot"
+}
+
+case "${1:-} $#" in
+  "up 2") mkdir -p "$state" && up "$2" ;;
+  "deploy 2") deploy "$2" ;;
+  "services 1") services ;;
+  "down 1") down ;;
+  *) usage ;;
+esac
