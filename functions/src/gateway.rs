@@ -39,7 +39,7 @@ pub async fn serve(host: Host, routes: fn(Arc<Engine>, Verifier) -> Router) -> R
         response.headers_mut().insert("ontact-snapshot", snapshot.clone());
         Ok::<_, Error>(response)
     };
-    lambda_http::run(service_fn(|request| handle(request))).await
+    lambda_http::run(service_fn(&handle)).await
 }
 
 async fn answer(router: Router, mut request: Request) -> Result<Response<Body>, Error> {

@@ -56,7 +56,7 @@ pub async fn serve(host: Host, duty: Duty) -> Result<(), Error> {
             None => Err(Error::from("this function takes no such event")),
         }
     };
-    lambda_runtime::run(service_fn(|event| handle(event))).await
+    lambda_runtime::run(service_fn(&handle)).await
 }
 
 /// Takes the messages' turns at once, and returns the partial batch response.
