@@ -61,7 +61,12 @@ pub fn output(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let (printed, errors) =
         (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    assert!(output.status.success(), "{command:?} ended with {}:\n{printed}{errors}", output.status);
+    assert!(
+        output.status.success(),
+        "{:?} ended with {}:\n{printed}{errors}",
+        command.get_program(),
+        output.status
+    );
     printed.trim().to_owned()
 }
 

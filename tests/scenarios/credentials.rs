@@ -54,6 +54,9 @@ fn a_secret_that_a_system_quotes_back_is_shown_nowhere(s: &Scene) {
     );
     let plan = worker.plan("BookGuarded", [&item]).ok();
     let run = worker.execute(&plan).asks("attention").says("bad key");
+    let log = s.eventually(|| {
+        Some(s.log()).filter(|log| log.contains(run.id())).ok_or("the call for attention isn't logged".into())
+    });
     let provenance = s.operator().column(
         "SELECT ?o { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } FILTER CONTAINS(STR(?o), 'the-lab') }",
     );
@@ -63,7 +66,7 @@ fn a_secret_that_a_system_quotes_back_is_shown_nowhere(s: &Scene) {
         worker.timeline(&run),
         s.operator().task(&run).ok().body,
         provenance,
-        s.log()
+        log
     ]);
     assert!(!shown.to_string().contains("the-lab"), "{shown}");
 }
