@@ -10,7 +10,7 @@ use ontact_embedded::{Database, LocalGraph, LocalQueue, LocalStore, VariableSecr
 use ontact_engine::{Engine, Settings};
 use ontact_model::Snapshot;
 use ontact_ports::{Graph, Ports, Time};
-use ontact_remote::{HttpClient, SystemClock};
+use ontact_remote::{HttpClient, RemoteGraph, SystemClock};
 use tokio::{net::TcpListener, task::JoinHandle};
 
 use crate::{
@@ -71,9 +71,15 @@ impl Host {
         let database = Database::open(&folders.data())?;
         let (store, queue) = (Arc::new(LocalStore::new(database.clone())), Arc::new(LocalQueue::default()));
         let http = Arc::new(HttpClient::new());
-        let local = LocalGraph::new(database.clone());
-        local.seed(&project::first_data(compiled.data)).await?;
-        let graph: Arc<dyn Graph> = Arc::new(local);
+        let remote = RemoteGraph::from_variables(http.clone(), |name| variables.get(name).cloned());
+        let graph: Arc<dyn Graph> = match remote.map_err(|message| anyhow!(message))? {
+            Some(remote) => Arc::new(remote),
+            None => {
+                let local = LocalGraph::new(database.clone());
+                local.seed(&project::first_data(compiled.data)).await?;
+                Arc::new(local)
+            }
+        };
         let secrets = Arc::new(VariableSecrets::new(variables.clone()));
         let ports = Ports {
             store: store.clone(),
