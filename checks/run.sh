@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# Runs one of the checks in README.md, after installing what it needs.
+set -euo pipefail
+
+fail() { echo "error: $*" >&2; exit 1; }
+
+name=${1:-}
+if [[ ! $name =~ ^(apis|example|example-aws|llama)$ ]]; then
+  echo "usage: checks/run.sh apis|example|example-aws|llama [PYTEST_ARGUMENT...]" >&2
+  exit 2
+fi
+shift
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/ontact
+venv=$cache/checks
+
+[[ -d ${ONTACT_REFERENCE:-}/suites/openapi && -d $ONTACT_REFERENCE/example ]] ||
+  fail "set ONTACT_REFERENCE to the reference folder, which holds example/ and suites/"
+if [[ -z ${ONTACT_BIN:-} ]]; then
+  ONTACT_BIN=${CARGO_TARGET_DIR:-$root/target}/debug/ontact
+  [[ -x $ONTACT_BIN ]] || cargo build --manifest-path "$root/cli/Cargo.toml"
+fi
+binary=$(command -v "$ONTACT_BIN") || fail "ONTACT_BIN is $ONTACT_BIN, which is not a program"
+ONTACT_BIN=$(realpath "$binary")
+ONTACT_REFERENCE=$(realpath "$ONTACT_REFERENCE")
+export ONTACT_BIN ONTACT_REFERENCE
+
+# install SET PACKAGE...
+install() {
+  local stamp=$venv/installed-$1
+  shift
+  [[ $(cat "$stamp" 2>/dev/null) == "$*" ]] && return
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
+  echo "$*" >"$stamp"
+}
+
+prepare_llama() {
+  export CHECK_LLAMA_SERVER=$cache/llama/bin/llama-server CHECK_LLAMA_MODEL=$cache/smollm2-135m.gguf
+  if [[ ! -x $CHECK_LLAMA_SERVER ]]; then
+    command -v micromamba >/dev/null || fail "install micromamba, which this check uses to get llama.cpp"
+    micromamba create --yes --quiet --prefix "$cache/llama" --channel conda-forge 'llama.cpp=9222=cpu*' >&2
+  fi
+  if [[ ! -f $CHECK_LLAMA_MODEL ]]; then
+    install llama gguf==0.19.0 huggingface_hub==2.9.0 safetensors==0.8.0
+    HF_HUB_DISABLE_TELEMETRY=1 "$venv/bin/python" "$root/checks/small_model.py" "$CHECK_LLAMA_MODEL.part"
+    mv "$CHECK_LLAMA_MODEL.part" "$CHECK_LLAMA_MODEL"
+  fi
+}
+
+install tests pytest==9.2.0 openapi-core==0.23.1 PyYAML==6.0.5
+case $name in
+  example) export CHECK_HOST=embedded ;;
+  example-aws) export CHECK_HOST=aws ;;
+  llama) prepare_llama ;;
+esac
+exec "$venv/bin/pytest" --verbose --tb=short -p no:cacheprovider "$root/checks/test_${name%-aws}.py" "$@"
