@@ -1,4 +1,5 @@
 //! A client of either host's HTTP API.
+#![expect(clippy::indexing_slicing, reason = "reading a missing member of a JSON value gives null")]
 
 use std::fmt;
 

@@ -1,4 +1,5 @@
 //! Printing results: tables for people, and JSON for programs.
+#![expect(clippy::indexing_slicing, reason = "reading a missing member of a JSON value gives null")]
 
 use std::{
     fmt::Display,

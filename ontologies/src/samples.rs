@@ -44,7 +44,9 @@ pub const FACILITIES: Sample = sample!(
     ]
 );
 
-pub const ALL: [Sample; 2] = [SUPPLY_CHAIN, FACILITIES];
+pub const TRIAGE: Sample = sample!("triage", ["ontact.toml", "data/instances.ttl", "model/tasks.ttl"]);
+
+pub const ALL: [Sample; 3] = [SUPPLY_CHAIN, FACILITIES, TRIAGE];
 
 impl Sample {
     pub fn file(&self, path: &str) -> Option<&'static str> {

@@ -4,6 +4,7 @@ mod aws;
 mod caller;
 mod embedded;
 mod lab;
+pub mod model;
 mod proxy;
 mod reply;
 mod scene;

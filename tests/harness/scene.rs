@@ -17,7 +17,8 @@ use super::{
 
 const PREFIXES: &str =
     "PREFIX lab: <https://example.org/lab#> PREFIX scm: <https://example.org/supply-chain#>
-    PREFIX wo: <https://example.org/facilities#> PREFIX electrical: <https://example.org/electrical#>";
+    PREFIX wo: <https://example.org/facilities#> PREFIX electrical: <https://example.org/electrical#>
+    PREFIX tasks: <https://example.org/tasks#>";
 
 /// What a new item is like, unless a scenario says otherwise.
 const ITEM: &str = "lab:state 'OPEN' ; lab:level 'LOW' ; lab:size 1";

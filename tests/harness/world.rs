@@ -17,10 +17,19 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::net::{TcpListener, TcpSocket};
 
-use super::{CLIENT, RUNTIME, aws::Stack, embedded::Server, lab::Lab, proxy::Proxy, within};
+use super::{
+    CLIENT, RUNTIME,
+    aws::Stack,
+    embedded::Server,
+    lab::Lab,
+    model::{self, MODEL_KEY},
+    proxy::Proxy,
+    within,
+};
 
 /// The systems of `project/ontact.toml` that the mock serves.
-const MOCKED: [&str; 5] = ["lab", "keyed", "hasty", "chatty", "guarded"];
+const MOCKED: [&str; 9] =
+    ["lab", "keyed", "hasty", "chatty", "guarded", "metered", "anthropic", "openai", "acme"];
 pub const LAB_KEY: &str = "the-lab's key&more";
 
 pub enum Host {
@@ -48,7 +57,7 @@ pub struct World {
     _folder: TempDir,
 }
 
-/// In a file of the test project, this text is replaced by that.
+/// In a file of the test project, or of a sample such as `facilities/ontact.toml`, this text is replaced by that.
 pub type Edit<'a> = (&'a str, &'a str, &'a str);
 
 pub fn repository() -> &'static Path {
@@ -82,22 +91,35 @@ impl Site {
         command
     }
 
-    fn write_project(&self, folder: &Path, edits: &[Edit<'_>]) {
+    fn write(&self, edits: &[Edit<'_>]) {
+        for sample in samples::ALL {
+            sample.write_to(&self.samples().join(sample.name)).unwrap();
+        }
+        self.copy_project(Path::new(""));
+        for (file, old, new) in edits {
+            let of_sample = samples::ALL.iter().any(|sample| file.starts_with(sample.name));
+            let path = if of_sample { self.samples() } else { self.project() }.join(file);
+            let text = fs::read_to_string(&path).unwrap();
+            assert!(text.contains(old), "{file} doesn't have `{old}`");
+            fs::write(path, text.replace(old, new)).unwrap();
+        }
+    }
+
+    fn samples(&self) -> PathBuf {
+        self.root.join("ontologies/samples")
+    }
+
+    fn copy_project(&self, folder: &Path) {
         fs::create_dir_all(self.project().join(folder)).unwrap();
         for entry in
             fs::read_dir(repository().join("tests/project").join(folder)).unwrap().map(Result::unwrap)
         {
             let path = folder.join(entry.file_name());
             if entry.path().is_dir() {
-                self.write_project(&path, edits);
-                continue;
+                self.copy_project(&path);
+            } else {
+                fs::copy(entry.path(), self.project().join(path)).unwrap();
             }
-            let mut text = fs::read_to_string(entry.path()).unwrap();
-            for (file, old, new) in edits.iter().filter(|(file, ..)| Path::new(file) == path) {
-                assert!(text.contains(old), "{file} doesn't have `{old}`");
-                text = text.replace(old, new);
-            }
-            fs::write(self.project().join(path), text).unwrap();
         }
     }
 }
@@ -113,12 +135,10 @@ impl World {
 
     fn start(routes: Router, host: impl FnOnce(Site) -> Host) -> Self {
         let (lab, folder) = (Lab::default(), tempfile::tempdir().unwrap());
-        let (samples, proxy, closed, variables) = RUNTIME.block_on(start_systems(lab.routes().merge(routes)));
+        let (samples, proxy, closed, variables) =
+            RUNTIME.block_on(start_systems(lab.routes().merge(model::routes()).merge(routes)));
         let site = Site { root: folder.path().into(), variables };
-        for sample in samples::ALL {
-            sample.write_to(&site.root.join("ontologies/samples").join(sample.name)).unwrap();
-        }
-        site.write_project(Path::new(""), &[]);
+        site.write(&[]);
         let (host, edited, tokens) = (host(site.clone()), AtomicBool::new(false), Mutex::default());
         Self { host, proxy, lab, samples, site, edited, tokens, _closed: closed, _folder: folder }
     }
@@ -153,7 +173,7 @@ impl World {
     /// Deploys the project with these edits and no others, and waits until the host serves it.
     pub fn deploy(&self, edits: &[Edit<'_>]) {
         self.edited.store(!edits.is_empty(), Ordering::SeqCst);
-        self.site.write_project(Path::new(""), edits);
+        self.site.write(edits);
         let compiled = output(
             self.site.ontact("compile").arg("--json").arg("--out").arg(self.site.root.join("snapshot")),
         );
@@ -191,6 +211,8 @@ async fn start_systems(mock: Router) -> (Systems, Proxy, TcpSocket, Vec<(String,
     let mut upstreams: HashMap<String, String> = MOCKED.map(|name| (name.into(), mock_url.clone())).into();
     let mut variables = vec![
         ("ONTACT_SECRET_LAB_KEY".into(), LAB_KEY.into()),
+        ("ONTACT_SECRET_ANTHROPIC_API_KEY".into(), MODEL_KEY.into()),
+        ("ONTACT_SECRET_OPENAI_API_KEY".into(), MODEL_KEY.into()),
         ("ONTACT_SYSTEM_CLOSED_URL".into(), format!("http://{}", closed.local_addr().unwrap())),
     ];
     for (name, value) in samples.variables() {

@@ -2,7 +2,7 @@
 
 use ontact_samples::facilities::Trade;
 
-use crate::harness::{Caller, Reply, Scene, Subject, Topic, json, named};
+use crate::harness::{Caller, Reply, Scene, Subject, Topic, json, model, named};
 
 pub fn topic() -> Topic {
     let together = named![
@@ -11,7 +11,11 @@ pub fn topic() -> Topic {
         the_scripts_caller_cannot_dispatch_directly,
         electrical_work_goes_out_only_under_a_valid_permit,
     ];
-    Topic { together, ..Topic::default() }
+    let alone = named![
+        a_paused_script_outlives_its_process_and_finishes_on_its_own_definition,
+        a_service_an_agent_a_person_and_a_service_work_in_one_script,
+    ];
+    Topic { together, alone, ..Topic::default() }
 }
 
 const DISPATCH: &str = "POST /facilities/dispatches";
@@ -85,4 +89,34 @@ fn electrical_work_goes_out_only_under_a_valid_permit(s: &Scene) {
     assert_eq!(without.count(DISPATCH), 0);
     approve(&with_permit(false)).fails("call_failed").says("no valid permit");
     approve(&with_permit(true)).ends("succeeded");
+}
+
+fn a_paused_script_outlives_its_process_and_finishes_on_its_own_definition(s: &Scene) {
+    let [before, after] = [(); 2].map(|()| work_order(s, Trade::General));
+    let run = execute(s, &before);
+    s.deploy(&[(
+        "facilities/model/workflow.ttl",
+        r#"FILTER (?answer = "Yes")"#,
+        r#"FILTER (?answer = "No")"#,
+    )]);
+    // On AWS, the deployment has replaced every process.
+    if !s.is_on_aws() {
+        s.crash();
+    }
+    manager(s).answer(&run, "Yes").ends("succeeded");
+    assert_eq!(
+        before.calls(),
+        ["GET /facilities/work-orders/*", "GET /facilities/work-orders/*/risk", DISPATCH]
+    );
+    manager(s).answer(&execute(s, &after), "Yes").ends("succeeded");
+    assert_eq!(after.count(DISPATCH), 0);
+}
+
+fn a_service_an_agent_a_person_and_a_service_work_in_one_script(s: &Scene) {
+    let order = work_order(s, Trade::General);
+    s.deploy(&[("facilities/model/work-orders.ttl", "handler wo:AssessByRules", "handler wo:AssessByAgent")]);
+    model::script(&order, [model::finish(json!({"priority": "HIGH", "rationale": "someone could fall"}))]);
+    let run = execute(s, &order).says("Priority HIGH: someone could fall");
+    assert_eq!(manager(s).answer(&run, "Yes").ends("succeeded")["results"][0]["priority"], "HIGH");
+    assert_eq!(order.calls(), ["GET /facilities/work-orders/*", model::ANTHROPIC, DISPATCH]);
 }

@@ -3,19 +3,26 @@
 mod agents;
 mod approvals;
 mod attention;
+mod cache;
 mod cancel;
+mod contracts;
 mod crashes;
 mod credentials;
 mod demo;
 mod deployments;
 mod facilities;
+mod healing;
 mod many_targets;
 mod outcomes;
 mod overloads;
 mod plans;
+mod provenance;
+mod questions;
+mod reasoning;
 mod records;
 mod refusals;
 mod sagas;
+mod scripts;
 mod supply_chain;
 
 use crate::harness::Topic;
@@ -25,19 +32,26 @@ pub fn topics() -> Vec<(&'static str, Topic)> {
         ("agents", agents::topic()),
         ("approvals", approvals::topic()),
         ("attention", attention::topic()),
+        ("cache", cache::topic()),
         ("cancel", cancel::topic()),
+        ("contracts", contracts::topic()),
         ("crashes", crashes::topic()),
         ("credentials", credentials::topic()),
         ("demo", demo::topic()),
         ("deployments", deployments::topic()),
         ("facilities", facilities::topic()),
+        ("healing", healing::topic()),
         ("many_targets", many_targets::topic()),
         ("outcomes", outcomes::topic()),
         ("overloads", overloads::topic()),
         ("plans", plans::topic()),
+        ("provenance", provenance::topic()),
+        ("questions", questions::topic()),
+        ("reasoning", reasoning::topic()),
         ("records", records::topic()),
         ("refusals", refusals::topic()),
         ("sagas", sagas::topic()),
+        ("scripts", scripts::topic()),
         ("supply_chain", supply_chain::topic()),
     ]
 }

@@ -1,4 +1,5 @@
 //! Reading and loading the graph, from the command line.
+#![expect(clippy::indexing_slicing, reason = "reading a missing member of a JSON value gives null")]
 
 use std::path::PathBuf;
 

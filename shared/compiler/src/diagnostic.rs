@@ -70,7 +70,10 @@ impl std::ops::Deref for Diagnostics {
 
 impl fmt::Display for Diagnostics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.iter().try_for_each(|diagnostic| writeln!(f, "{diagnostic}"))?;
+        // Errors go last, where a terminal leaves them in sight.
+        for severity in [Severity::Warning, Severity::Error] {
+            self.iter().filter(|one| one.severity == severity).try_for_each(|one| writeln!(f, "{one}"))?;
+        }
         let counts = [(self.count(Severity::Error), "error"), (self.count(Severity::Warning), "warning")];
         let counts = counts.iter().filter(|(count, _)| *count > 0);
         let counts: Vec<_> = counts

@@ -22,12 +22,15 @@ const LEEWAY: Duration = Duration::from_secs(60);
 const REMEMBERED_FOR: Duration = Duration::from_secs(60);
 const REMEMBERED: usize = 4096;
 
+/// Who a token names, and until when it needs no second look.
+type Verified = (Arc<Actor>, Time);
+
 pub struct Verifier {
     clock: Arc<dyn Clock>,
     /// The embedded host's own key.
     own: Option<(String, DecodingKey)>,
     issuer: Option<Issuer>,
-    verified: RwLock<HashMap<Box<str>, (Arc<Actor>, Time)>>,
+    verified: RwLock<HashMap<Box<str>, Verified>>,
 }
 
 fn refuse(why: impl std::fmt::Display) -> Refusal {

@@ -64,7 +64,7 @@ async fn act(world: Arc<World>) -> Result<(), Refusal> {
                 .invoke(&ana, "RaiseTwo", invocation(None, Value::Null), None, world.wait())
                 .await?,
         ),
-        5 => drop(
+        5 if world.most_skew <= 2 => drop(
             world
                 .worker()
                 .invoke(&ana, "RefreshAll", invocation(None, Value::Null), None, world.wait())

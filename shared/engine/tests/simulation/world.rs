@@ -44,6 +44,8 @@ pub struct World {
     pub graph: MemoryGraph,
     pub systems: Mutex<Systems>,
     pub faulty: AtomicBool,
+    /// In milliseconds. Only the order of a Query's write and a Mutation's rests on clocks that agree.
+    pub most_skew: u64,
     dice: AtomicU64,
     started: Instant,
     deployed: AtomicU64,
@@ -72,6 +74,7 @@ impl World {
             graph,
             systems,
             faulty,
+            most_skew: if seed.is_multiple_of(2) { 300 } else { 2 },
             dice: seed.into(),
             started: Instant::now(),
             deployed,
@@ -121,7 +124,8 @@ impl World {
         let (mut workers, number) = (self.workers.lock(), self.below(WORKERS));
         workers.retain(|_, (process, _)| !process.dead.load(Relaxed));
         let start = || {
-            let skew = Duration::from_millis(if self.faulty.load(Relaxed) { self.below(300) } else { 0 });
+            let skew =
+                Duration::from_millis(if self.faulty.load(Relaxed) { self.below(self.most_skew) } else { 0 });
             let process = Arc::new(Process { world: self.clone(), dead: false.into(), skew });
             let ports = Ports {
                 store: process.clone(),

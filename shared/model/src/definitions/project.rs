@@ -46,7 +46,8 @@ impl Project {
 pub fn variable_name(prefix: &str, name: &str, suffix: &str) -> String {
     let mut variable = String::with_capacity(prefix.len() + name.len() + suffix.len());
     variable.push_str(prefix);
-    variable.extend(name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' }));
+    variable
+        .extend(name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' }));
     variable + suffix
 }
 
