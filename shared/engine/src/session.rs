@@ -151,6 +151,16 @@ impl<'e> Session<'e> {
         Ok(())
     }
 
+    /// Commits, and lets go until a signal comes, or the first sweep after `until`.
+    pub async fn doze(&mut self, work: WorkRef<'_>, until: Time) -> Result<(), Stop> {
+        (self.head.lease, self.head.due) = (None, Some(until));
+        self.commit(work).await?;
+        if self.head.due != Some(until) {
+            self.engine.nudge(self.head.lane(), &self.key, Time::default()).await;
+        }
+        Ok(())
+    }
+
     async fn commit(&mut self, work: WorkRef<'_>) -> Result<(), Stop> {
         if self.head.events.len() > EVENTS_HELD {
             let expires = Some(self.engine.kept_for_a_run());

@@ -1,13 +1,13 @@
 //! A run over a plan's targets. Its coordinator causes no effect: it gets the consents, hands each target to
-//! a driver, page by page, and counts. Nothing that it stores grows with the number of targets.
+//! a driver, page by page, and counts. Its record holds counts, never the targets themselves.
 
 mod page;
 mod tally;
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use ontact_model::{Snapshot, policy::Consent};
-use ontact_ports::graph::Change;
+use ontact_ports::{Time, graph::Change};
 use serde::{Deserialize, Serialize};
 pub(crate) use tally::Tally;
 
@@ -21,6 +21,10 @@ use crate::{
 
 /// A page may take a while, and nothing is committed to the run's own record meanwhile.
 const PAGE_TIME: Duration = Duration::from_secs(60);
+
+/// A target tells its run when it comes to rest, unless a coordinator drove it. If that coordinator had lost the
+/// run by then, nobody does. So pages with targets under way are counted again after this long.
+const RECOUNT_AFTER: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -42,6 +46,9 @@ pub(crate) struct Bulk {
     pub cancel: Option<(Cancel, usize)>,
     /// Of the targets that have records.
     pub tally: Tally,
+    /// The pages whose last count had targets under way, and when they are next counted unasked.
+    pub unsettled: BTreeSet<usize>,
+    pub recount_at: Option<Time>,
     /// The graph has how the run ended.
     pub closed: bool,
 }
@@ -96,8 +103,16 @@ impl<'e> Coordinator<'e> {
     }
 
     pub async fn coordinate(&mut self) -> Result<(), Stop> {
+        let now = self.engine().now();
+        if self.bulk.recount_at.take_if(|at| *at <= now).is_some() {
+            self.session.head.signals.recount.extend(&self.bulk.unsettled);
+        }
         self.hold().await?;
         let pause = match self.go_on().await {
+            Ok(true) if !self.bulk.unsettled.is_empty() && self.session.head.task.is_none() => {
+                let until = *self.bulk.recount_at.get_or_insert(now + RECOUNT_AFTER);
+                return self.session.doze(WorkRef::Bulk(&self.bulk), until).await;
+            }
             Ok(true) => return self.session.rest(WorkRef::Bulk(&self.bulk)).await,
             Ok(false) => Duration::ZERO,
             Err(Stop::Unavailable(cause)) => {

@@ -15,10 +15,14 @@ use crate::{
 };
 
 impl Record {
-    /// A target that has been told to cancel isn't done, whatever its status still says.
+    /// A target that has been told to cancel, or has its answer, is under way, whatever its status still says.
     fn counted_as(&self) -> Status {
         if self.head.signals.cancel.is_some() && self.head.status == Status::Succeeded {
             Status::Compensating
+        } else if matches!(self.head.status, Status::Waiting | Status::NeedsAttention)
+            && self.head.open_task().is_none()
+        {
+            Status::Running
         } else {
             self.head.status
         }
@@ -158,6 +162,11 @@ impl Coordinator<'_> {
         let (engine, key) = (self.engine(), format!("count/{}/{page}", self.session.head.run.id));
         let old = engine.load::<Tally>(&key).await?.record.unwrap_or_default();
         self.bulk.tally.replace(&old, &tally);
+        if tally.has(Status::Running) || tally.has(Status::Compensating) {
+            self.bulk.unsettled.insert(page);
+        } else {
+            self.bulk.unsettled.remove(&page);
+        }
         if gone_through {
             self.bulk.cursor += 1;
         } else {

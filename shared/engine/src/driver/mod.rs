@@ -201,7 +201,13 @@ impl<'e> Driver<'e> {
     async fn rest(&mut self) -> Result<(), Stop> {
         if let Some(number) = self.session.head.number.filter(|_| self.origin == Origin::Queue) {
             // The lease is kept until the run has been told, so that a crash here is made good.
+            let signals = self.session.head.signals.clone();
             self.hold(Duration::ZERO).await?;
+            if self.session.head.signals != signals {
+                // That commit brought in a cancel, which resting would leave unread.
+                let now = self.engine().now();
+                return self.session.hand_over(WorkRef::Target(&self.target), now, Lane::Compensation).await;
+            }
             let page = number / crate::plans::PAGE;
             let recount = |run: &mut crate::records::Record| {
                 run.head.signals.recount.insert(page);
