@@ -15,7 +15,7 @@ fi
 # start_ontact SHIPMENTS: a new host with that many; its pid is left in ONTACT_PID.
 start_ontact() {
   local project=$WORK/project-$1
-  cp -r "$BENCHES/project" "$project"
+  cp -R "$BENCHES/project" "$project"
   mkdir "$project/data"
   awk -v count="$1" 'BEGIN {
     print "@prefix b: <https://example.org/bench#> ."

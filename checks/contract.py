@@ -24,7 +24,7 @@ class Contract:
             if scheme["type"] == "oauth2":
                 scheme.update(type="http", scheme="bearer")
         # Requests are what is judged: a flaw elsewhere in a vendor's document mustn't stop that.
-        self.api = OpenAPI.from_dict(document, config=Config(spec_validator_cls=None))  # type: ignore[arg-type]
+        self.api = OpenAPI.from_dict(document, config=Config(spec_validator_cls=None))  # type: ignore[arg-type, unused-ignore]
         self.server = urlsplit(document.get("servers", [{"url": "http://127.0.0.1"}])[0]["url"])
 
     def faults(self, request: Request) -> list[str]:

@@ -16,6 +16,10 @@ pub fn topic() -> Topic {
         a_cancel_spares_only_the_targets_with_later_work,
         a_cancel_is_for_an_operator_or_the_requester_in_role,
         undoing_needs_the_approvers_again,
+        undoing_a_plan_needs_the_approvers_of_what_its_script_called,
+        a_value_that_only_a_compensation_would_put_back_is_spared_too,
+        an_entity_that_a_later_run_has_changed_is_not_unmade,
+        a_reason_of_several_lines_can_go_in_a_header,
     ];
     Topic { together, ..Topic::default() }
 }
@@ -146,4 +150,48 @@ fn undoing_needs_the_approvers_again(s: &Scene) {
         reviewer.answer(&worker.cancel(&run).asks("approval"), "approve").ends("cancelled");
         item.is_as_it_began();
     }
+}
+
+fn undoing_a_plan_needs_the_approvers_of_what_its_script_called(s: &Scene) {
+    let (item, worker, reviewer) = (s.item(), s.worker(), s.person("reviewer", &["reviewer"]));
+    let run = worker.execute(&worker.plan("BookThroughScript", [&item]).ok()).asks("approval");
+    reviewer.answer(&run, "approve");
+    s.eventually(
+        || if run.again()["status"] == "succeeded" { Ok(()) } else { Err("it hasn't ended".into()) },
+    );
+    let cancel = worker.cancel(&run).asks("approval");
+    assert_eq!(item.calls(), [BOOK]);
+    reviewer.answer(&cancel, "approve").ends("cancelled");
+    assert_eq!(item.calls(), [BOOK, UNBOOK]);
+}
+
+fn a_value_that_only_a_compensation_would_put_back_is_spared_too(s: &Scene) {
+    let (item, worker) = (s.item(), s.worker());
+    let run = worker.invoke("Top", &item).ends("succeeded");
+    item.set("lab:level 'HIGH'");
+    worker.cancel(&run).refused(409, "conflict").says("has changed since");
+    // This is only a copy of what the run sent.
+    item.set("lab:level 'TOP'");
+    worker.cancel(&run).ends("cancelled");
+    item.is_as_it_began();
+}
+
+fn an_entity_that_a_later_run_has_changed_is_not_unmade(s: &Scene) {
+    let (item, new, worker) = (s.item(), s.name("item"), s.worker());
+    item.inject(BOOK, [Fault::Rewrite(201, json!({"id": new.key, "iri": new.iri, "state": "OPEN"}))]);
+    new.inject(UNBOOK, [Fault::Status(204)]);
+    new.inject("POST /lab/stamps/*", [Fault::Rewrite(200, json!({"colour": "red"}))]);
+    let made = worker.invoke("Spawn", &item).ends("succeeded");
+    let painted = worker.invoke("Paint", &new).ends("succeeded");
+    worker.cancel(&made).refused(409, "conflict").says(painted.id());
+    worker.cancel(&painted).ends("cancelled");
+    worker.cancel(&made).ends("cancelled");
+    assert_eq!(new.value("?any"), "");
+}
+
+fn a_reason_of_several_lines_can_go_in_a_header(s: &Scene) {
+    let (item, worker) = (s.item(), s.worker());
+    let run = worker.invoke("Top", &item).ends("succeeded");
+    worker.post(&format!("/v1/runs/{}/cancel", run.id()), json!({"reason": "one\ntwo"})).ends("cancelled");
+    assert_eq!(item.seen()[1].headers["x-reason"], "one two");
 }

@@ -17,6 +17,7 @@ pub fn topic() -> Topic {
         a_mutation_whose_result_breaks_its_contract_is_undone,
         a_mapping_replaces_what_it_covers_and_nothing_else,
         an_xml_response_is_mapped,
+        what_a_mapping_says_beside_the_result_is_checked_too,
     ];
     Topic { together, routes: Router::new().route("/readings/{code}/xml", get(xml)), ..Topic::default() }
 }
@@ -103,4 +104,16 @@ fn an_xml_response_is_mapped(s: &Scene) {
     let item = s.item();
     s.worker().invoke("SyncXml", &item).ends("succeeded");
     assert_eq!(item.value("lab:level"), "TOP");
+}
+
+fn what_a_mapping_says_beside_the_result_is_checked_too(s: &Scene) {
+    let [item, other] = s.items();
+    for (iri, state, complaint) in
+        [(&*other.iri, "BOGUS", "state of"), ("urn:ontact:run:1", "OPEN", "record of runs")]
+    {
+        item.inject(BOOK, [Fault::Rewrite(201, json!({"id": other.key, "iri": iri, "state": state}))]);
+        other.inject(UNBOOK, [Fault::Status(204)]);
+        s.worker().invoke("Spawn", &item).fails("result_invalid").says(complaint);
+    }
+    assert_eq!(other.value("lab:state"), "OPEN");
 }

@@ -1,5 +1,7 @@
 //! Each kind of system authentication, and that no secret comes back out.
 
+use axum::{Router, http::StatusCode, routing::get};
+
 use crate::harness::{Fault, Scene, Topic, json, named};
 
 pub fn topic() -> Topic {
@@ -7,8 +9,10 @@ pub fn topic() -> Topic {
         each_system_gets_its_own_credential_and_never_the_callers,
         a_refused_oauth_token_is_replaced_once,
         a_secret_that_a_system_quotes_back_is_shown_nowhere,
+        a_secret_is_found_behind_json_escapes,
     ];
-    Topic { together, ..Topic::default() }
+    let escaped = async || (StatusCode::BAD_REQUEST, r#"{"error": "bad key the-lab\u0027s key\u0026more"}"#);
+    Topic { together, routes: Router::new().route("/escaped/{code}", get(escaped)), ..Topic::default() }
 }
 
 fn each_system_gets_its_own_credential_and_never_the_callers(s: &Scene) {
@@ -69,4 +73,8 @@ fn a_secret_that_a_system_quotes_back_is_shown_nowhere(s: &Scene) {
         log
     ]);
     assert!(!shown.to_string().contains("the-lab"), "{shown}");
+}
+
+fn a_secret_is_found_behind_json_escapes(s: &Scene) {
+    s.worker().invoke("ReadEscaped", &s.item()).fails("call_failed").says("bad key [secret]");
 }

@@ -94,6 +94,8 @@ pub struct Map {
     /// For IRIs that come out relative, when the mapping has no @base
     #[arg(long, value_name = "IRI", default_value = "http://example.com/")]
     base: String,
+    #[command(flatten)]
+    format: Format,
 }
 
 impl Map {
@@ -113,10 +115,16 @@ impl Map {
         let text_of = |name: Option<&str>| {
             Some(others.iter().find(|(own, _)| Some(*own) == name).map_or(input.as_str(), |(_, text)| text))
         };
-        mapping
+        let mapped = mapping
             .apply_sources(text_of)
-            .with_context(|| format!("{} can't be mapped", self.input.display()))?
-            .write_nquads(std::io::stdout().lock())?;
+            .with_context(|| format!("{} can't be mapped", self.input.display()))?;
+        if self.format.json {
+            let mut quads = Vec::new();
+            mapped.write_nquads(&mut quads)?;
+            self.format.print(&String::from_utf8(quads)?.lines().collect(), |_| String::new())?;
+        } else {
+            mapped.write_nquads(std::io::stdout().lock())?;
+        }
         Ok(true)
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::{FutureExt, StreamExt, stream};
+use ontact_model::Action;
 use ontact_ports::{Lane, Unavailable, store::Expect};
 
 use super::{Coordinator, Tally};
@@ -161,6 +162,15 @@ impl Coordinator<'_> {
     async fn count(&mut self, page: usize, tally: Tally, gone_through: bool) -> Result<(), Stop> {
         let (engine, key) = (self.engine(), format!("count/{}/{page}", self.session.head.run.id));
         let old = engine.load::<Tally>(&key).await?.record.unwrap_or_default();
+        let action = self.snapshot.action(&self.session.head.run.action);
+        let plain = |action: &Action| {
+            action.overloads.is_empty()
+                && action.parent.is_none()
+                && action.handler.as_ref().is_some_and(|handler| handler.saga().is_some())
+        };
+        if !action.is_some_and(plain) {
+            self.bulk.involved.extend(engine.involved_in(&self.session.head.run.id, page).await?);
+        }
         self.bulk.tally.replace(&old, &tally);
         if tally.has(Status::Running) || tally.has(Status::Compensating) {
             self.bulk.unsettled.insert(page);

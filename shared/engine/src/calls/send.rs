@@ -20,7 +20,7 @@ use super::{
     attempts::{Attempt, classify},
     credentials::{Credential, secrets_of},
 };
-use crate::{Engine, road::Fault};
+use crate::{Engine, Trace, road::Fault};
 
 /// How much of an error's body goes into its account.
 const QUOTED: usize = 300;
@@ -91,11 +91,18 @@ impl<'a> Dial<'a> {
 
     /// Sends it, and adds how that ended to `attempts`.
     pub async fn send(mut self, attempts: &mut Attempts, rules: &Rules) -> Verdict {
-        let engine = self.engine;
+        let (engine, began) = (self.engine, self.engine.now());
         let mut attempt = match std::mem::replace(&mut self.request, Ok(HttpRequest::default())) {
             Ok(request) => self.exchange(request, attempts.doubt).await,
             Err(unsent) => unsent,
         };
+        let outcome = match attempt.outcome {
+            Outcome::Done => "done",
+            Outcome::Failed => "failed",
+            Outcome::Retry => "retry",
+            Outcome::Unknown => "unknown",
+        };
+        engine.metrics.calls.observe(&self.call.system, outcome, engine.now().since(began));
         if attempt.status == Some(401) && attempt.outcome == Outcome::Failed && !attempts.refreshed {
             attempts.refreshed = true;
             if self.refresh().await {
@@ -149,8 +156,9 @@ impl<'a> Dial<'a> {
                     return Attempt::unanswered(Outcome::Unknown, self.scrub(cause, 1));
                 }
             };
-        let text =
-            body.as_ref().map(|body| self.scrub(String::from_utf8_lossy(body).into_owned(), DISTINCT_SECRET));
+        let text = body
+            .as_ref()
+            .map(|body| self.scrub(plainly(String::from_utf8_lossy(body).into_owned()), DISTINCT_SECRET));
         let parsed =
             text.as_ref().map_err(|flaw| (*flaw).clone()).and_then(|text| parse(text, limits.nesting));
         let (response, flaw) =
@@ -221,7 +229,18 @@ fn assemble(
             .ok_or_else(|| format!("the header {name} has a name or a value that HTTP doesn't allow"))?;
         request.headers_mut().insert(name, value);
     }
+    if let Some(trace) = Trace::current() {
+        trace.pass_on(request.headers_mut());
+    }
     Ok(request)
+}
+
+/// JSON without its optional escapes, which would hide a secret from [`Dial::scrub`].
+fn plainly(text: String) -> String {
+    let escaped = text.contains("\\/") || text.contains("\\u");
+    let json =
+        escaped.then(|| serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')).ok()).flatten();
+    json.map_or(text, |json| json.to_string())
 }
 
 /// JSON if it is JSON, null if it is empty, and otherwise the text itself.

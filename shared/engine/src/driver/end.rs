@@ -103,6 +103,8 @@ impl Driver<'_> {
     }
 
     fn begin_undo(&mut self, ending: Status, reason: String, by: String, approved_by: Vec<String>) -> Flow {
+        // A compensation may send it in a header.
+        let reason = reason.replace(char::is_control, " ");
         let untouched = self.target.stack.is_empty();
         let mut phase = Phase::Locking;
         match self.target.stack.pop() {

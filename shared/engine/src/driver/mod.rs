@@ -11,6 +11,7 @@ mod conclude;
 mod end;
 mod heal;
 mod human;
+mod later_work;
 mod lock;
 mod queries;
 mod reason;

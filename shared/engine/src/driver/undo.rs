@@ -4,10 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use ontact_model::{Call, Snapshot, json::write_term, source::Scope};
 use ontact_ports::{
-    Lane, Unavailable,
+    Lane,
     graph::{Assignment, Change},
 };
-use ontact_rdf::{Iri, OrderedSet, View};
+use ontact_rdf::View;
 
 use super::{
     Driver, Flow, Halt, Step, astray,
@@ -19,9 +19,7 @@ use crate::{
     calls::Rules,
     known::Known,
     provenance::Authorship,
-    records::{
-        Edit, Effect, Failure, Happening, Lock, Phase, Purpose, Status, Target, Undo, lock_key, same_values,
-    },
+    records::{Edit, Effect, Failure, Happening, Phase, Purpose, Status, Target, Undo, same_values},
     road::Road,
     session::Session,
 };
@@ -79,7 +77,7 @@ impl Driver<'_> {
                     .later_work(
                         &snapshot,
                         &mut self.known,
-                        &self.session.key,
+                        &self.session.head,
                         self.target.effects.split_at(from).1,
                     )
                     .await?
@@ -296,50 +294,5 @@ impl Driver<'_> {
         }
         (self.target.reason, self.target.results) = (Some(reason), Vec::new());
         Ok(self.end(ending))
-    }
-}
-
-impl Engine {
-    /// Why undoing these effects, which belong to the record `key`, would destroy later work.
-    pub(crate) async fn later_work(
-        &self,
-        snapshot: &Snapshot,
-        known: &mut Known,
-        key: &str,
-        effects: &[Effect],
-    ) -> Result<Option<String>, Unavailable> {
-        let edits = || effects.iter().rev().flat_map(|effect| &effect.edits);
-        known
-            .load(&*self.ports.graph, snapshot, edits().map(|edit| &edit.subject).collect::<Vec<_>>())
-            .await?;
-        let claimants: Vec<(&Effect, &Iri)> =
-            effects.iter().rev().filter_map(|effect| Some((effect, effect.subject.as_ref()?))).collect();
-        let locks = self
-            .load_all::<Lock>(&claimants.iter().map(|(_, subject)| lock_key(subject)).collect::<Vec<_>>())
-            .await?;
-        // Only the newest of its own effects on a property is compared. The older ones are next in line.
-        let mut seen = OrderedSet::default();
-        for ((effect, subject), lock) in claimants.into_iter().zip(locks) {
-            let lock = lock.record.unwrap_or_default();
-            for (property, _) in effect.claims.iter().filter(|(property, _)| seen.insert((subject, property)))
-            {
-                if let Some(writer) = lock.writers.get(property).filter(|writer| **writer != effect.id(key)) {
-                    let run = writer.split(['/', '#']).nth(1).unwrap_or(writer);
-                    return Ok(Some(format!(
-                        "the later run {run} has also set {} of {subject}; cancel that one first",
-                        property.local_name()
-                    )));
-                }
-            }
-        }
-        seen.clear();
-        let changed = |edit: &&Edit| {
-            !same_values(
-                known.entity(&edit.subject).map_or(&[], |now| now.values(&edit.property)),
-                &edit.after,
-            )
-        };
-        let edit = edits().filter(|edit| seen.insert((&edit.subject, &edit.property))).find(changed);
-        Ok(edit.map(|edit| format!("{} of {} has changed since", edit.property.local_name(), edit.subject)))
     }
 }

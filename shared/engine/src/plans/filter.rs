@@ -60,17 +60,13 @@ fn pattern(
     let reach = format!("?target {} {variable}", steps.join("/"));
     let term = |value: &Value| {
         // A whole number can be compared with a fraction.
-        let fraction =
-            matches!(&field.kind, FieldKind::Literal(datatype) if datatype.is_integer()) && value.is_number();
-        let read = reader.term(field, value);
-        read.or_else(|why| {
-            if fraction {
-                reader.term(&Field { kind: FieldKind::Any, ..field.clone() }, value)
-            } else {
-                Err(why)
-            }
-        })
-        .map_err(|why| ("value", why))
+        let whole = matches!(&field.kind, FieldKind::Literal(datatype) if datatype.is_integer());
+        let number = value.as_number().cloned().or_else(|| value.as_str()?.parse().ok()).filter(|_| whole);
+        let any = Field { kind: FieldKind::Any, ..field.clone() };
+        reader
+            .term(field, value)
+            .or_else(|why| number.map_or(Err(why), |number| reader.term(&any, &number.into())))
+            .map_err(|why| ("value", why))
     };
     let text = || value.as_str().map(Term::string).ok_or(("value", "must be a string".to_owned()));
     let test = match op.as_str() {

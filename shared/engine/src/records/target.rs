@@ -282,3 +282,11 @@ impl Effect {
         format!("{record}#{}", self.serial)
     }
 }
+
+impl Target {
+    /// The actions that an undo would take back.
+    pub fn involved(&self) -> impl Iterator<Item = &Iri> {
+        let under_way = self.stack.iter().filter_map(|frame| frame.handler.as_ref());
+        self.effects.iter().map(|effect| &effect.action).chain(under_way)
+    }
+}

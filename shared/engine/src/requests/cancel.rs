@@ -14,7 +14,7 @@ use crate::{
     bulk::Bulk,
     known::Known,
     plans::PAGE,
-    records::{Cancel, Record, Status, Target, Work, target_key},
+    records::{Cancel, Head, Record, Status, Target, Work, target_key},
 };
 
 impl Engine {
@@ -85,12 +85,11 @@ impl Engine {
         }
         let mut involved = vec![run.action.clone()];
         match &record.work {
-            Work::Target(target) => {
-                involved.extend(target.effects.iter().map(|effect| effect.action.clone()));
-                involved.extend(target.stack.iter().filter_map(|frame| frame.handler.clone()));
-            }
-            // Its targets may have dispatched to overloads with approvers of their own.
+            Work::Target(target) => involved.extend(target.involved().cloned()),
+            // Its targets may have dispatched to overloads, or called actions, with approvers of their own.
             Work::Bulk(bulk) => {
+                involved.extend(bulk.involved.iter().cloned());
+                involved.extend(self.involved_in(&run.id, bulk.cursor).await?);
                 bulk.needed
                     .iter()
                     .filter(|c| matches!(c, Consent::Approver(_)))
@@ -117,7 +116,7 @@ impl Engine {
             )));
         }
         let obstacle = match &record.work {
-            Work::Target(target) => self.obstacle(snapshot, &record.head.key(), target).await?,
+            Work::Target(target) => self.obstacle(snapshot, &record.head, target).await?,
             Work::Bulk(bulk) => self.bulk_obstacle(snapshot, &record.head.run.id, bulk).await?,
         };
         obstacle.map_or(Ok(()), |why| Err(nothing(&why)))
@@ -126,13 +125,13 @@ impl Engine {
     async fn obstacle(
         &self,
         snapshot: &Snapshot,
-        key: &str,
+        head: &Head,
         target: &Target,
     ) -> Result<Option<String>, Refusal> {
         if target.effects.is_empty() {
             return Ok(Some("the run had no effect".into()));
         }
-        Ok(self.later_work(snapshot, &mut Known::default(), key, &target.effects).await?)
+        Ok(self.later_work(snapshot, &mut Known::default(), head, &target.effects).await?)
     }
 
     /// The first target's, if every target has one.
@@ -146,11 +145,11 @@ impl Engine {
         for page in 0..bulk.pages {
             let keys: Vec<String> =
                 (page * PAGE..(page + 1) * PAGE).map(|number| target_key(run, number)).collect();
-            for (key, loaded) in keys.iter().zip(self.load_all::<Record>(&keys).await?) {
+            for loaded in self.load_all::<Record>(&keys).await? {
                 if let Some(Record { head, work: Work::Target(target) }) = loaded.record
                     && head.status == Status::Succeeded
                 {
-                    let Some(obstacle) = self.obstacle(snapshot, key, &target).await? else {
+                    let Some(obstacle) = self.obstacle(snapshot, &head, &target).await? else {
                         return Ok(None);
                     };
                     first.get_or_insert(obstacle);

@@ -11,7 +11,8 @@ use ontact_model::{
     Action, Class, ResultType, Snapshot,
     json::{Violation, Writer, write_term},
 };
-use ontact_rdf::{Entity, Facts, Iri, OrderedSet, Term, Triple, View, vocab::rdf};
+use ontact_ports::graph::PROVENANCE_SUBJECTS;
+use ontact_rdf::{Entity, Facts, Iri, OrderedMap, OrderedSet, Term, Triple, View, vocab::rdf};
 use serde_json::Value;
 
 use crate::{
@@ -103,6 +104,9 @@ impl<'s> Producer<'s> {
         let old = |subject: &Iri| (!names.is_new(subject)).then(|| view.entity(&subject.into())).flatten();
         for statement in &draft.statements {
             let Term::Iri(subject) = names.resolve(&statement.node) else { continue };
+            if subject.as_str().starts_with(PROVENANCE_SUBJECTS) {
+                return Err(invalid(&[Violation::new(subject.as_str(), "is part of the record of runs")]));
+            }
             let node = Term::from(&subject);
             let first_mention = after.get(&node).is_none();
             let entity = after.entity_mut(node);
@@ -144,8 +148,35 @@ impl<'s> Producer<'s> {
             }
         }
         let nodes = self.result_nodes(draft, &names, &mut after, view, &mut conclusion.typed);
-        conclusion.output = self.output(draft, nodes, &Overlaid { over: &after, under: view })?;
-        Ok(conclusion)
+        let view = Overlaid { over: &after, under: view };
+        let beside = self.check_others(&conclusion.edits, &nodes, &view);
+        conclusion.output = self.output(draft, nodes, &view)?;
+        if beside.is_empty() { Ok(conclusion) } else { Err(invalid(&beside)) }
+    }
+
+    /// Entities that aren't results are held to their own classes, but only in the properties that change.
+    fn check_others(&self, edits: &[Edit], results: &[Term], view: &dyn View) -> Vec<Violation> {
+        let results: OrderedSet<&Iri> = results.iter().filter_map(Term::as_iri).collect();
+        let mut changed = OrderedMap::<&Iri, Vec<&str>>::default();
+        for edit in edits.iter().filter(|edit| !results.contains(&edit.subject) && edit.before != edit.after)
+        {
+            changed.entry(&edit.subject).or_default().push(edit.property.local_name());
+        }
+        let mut violations = Vec::new();
+        for (subject, names) in changed {
+            let node = Term::from(subject);
+            let classes = view
+                .values(&node, &rdf::TYPE)
+                .iter()
+                .filter_map(|class| self.snapshot.class(class.as_iri()?));
+            let found = classes.flat_map(|class| contract::check(self.snapshot, view, &node, class, ""));
+            let own = found.filter(|found| {
+                found.path.split(['.', '[']).next().is_some_and(|name| names.contains(&name))
+            });
+            violations
+                .extend(own.map(|own| Violation::new(format!("{} of {subject}", own.path), own.message)));
+        }
+        violations
     }
 
     fn result_nodes(

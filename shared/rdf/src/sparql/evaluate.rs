@@ -13,6 +13,9 @@ use spargebra::{Query, algebra::GraphPattern};
 use super::{Answer, Dataset, Error, Limits, Pattern, Rows, each_pattern, root_pattern};
 use crate::{Iri, Term, Triple};
 
+/// The optimiser never looks at the clock, and its time grows much faster than a query does.
+const MOST_OPTIMISED_PATTERNS: usize = 100;
+
 pub fn evaluate(query: &Query, dataset: &dyn Dataset, limits: Limits) -> Result<Answer, Error> {
     // Joining VALUES tables reads nothing from the dataset, so the clock below would never be looked at.
     let mut product = 1_usize;
@@ -34,7 +37,16 @@ pub fn evaluate(query: &Query, dataset: &dyn Dataset, limits: Limits) -> Result<
 }
 
 fn collect(query: &Query, timed: &Timed<'_>) -> Result<Answer, Error> {
-    let evaluator = QueryEvaluator::new();
+    let mut patterns = 0;
+    each_pattern(root_pattern(query), |pattern| match pattern {
+        GraphPattern::Bgp { patterns: triples } => patterns += triples.len(),
+        GraphPattern::Path { .. } => patterns += 1,
+        _ => {}
+    });
+    let mut evaluator = QueryEvaluator::new();
+    if patterns > MOST_OPTIMISED_PATTERNS {
+        evaluator = evaluator.without_optimizations();
+    }
     match evaluator.prepare(query).execute(timed).map_err(explain)? {
         QueryResults::Boolean(answer) => Ok(Answer::Boolean(answer)),
         QueryResults::Solutions(solutions) => {
