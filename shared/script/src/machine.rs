@@ -12,6 +12,10 @@ use crate::{
     table::{self, Row, Table},
 };
 
+/// An optimiser may start from a pattern and read a long VALUES again for each match. It can't do so to a
+/// subquery with a LIMIT, so that is how more rows than this are sent.
+const FEW_ROWS: usize = 100;
+
 /// A script's position and rows. Asking again for what it needs changes nothing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Machine {
@@ -169,7 +173,10 @@ impl Machine {
                         program.name(slot)
                     )));
                 }
-                let values = table::values_clause(program, &rows, slots, true);
+                let mut values = table::values_clause(program, &rows, slots, true);
+                if rows.len() > FEW_ROWS {
+                    values = format!("{{ SELECT * WHERE {{ {values} }} LIMIT {} }}", rows.len());
+                }
                 Ok(Some((format!("SELECT * WHERE {{ {values}\n{text} }}"), *place)))
             }
             _ => Ok(None),
