@@ -40,6 +40,14 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: "( *[^=, ]+=https?://[^,]+(,|$))*"
+  EventSources:
+    Description: The sources, between commas, whose EventBridge events go to the project's triggers.
+    Type: String
+    Default: ""
+  EventBusName:
+    Description: The bus that carries them.
+    Type: String
+    Default: default
   SnapshotPath:
     Description: The compiled project, relative to each function's package.
     Type: String
@@ -103,6 +111,7 @@ Conditions:
   InVpc: !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
   OnNeptune: !Not [!Equals [!Ref NeptuneClusterResourceId, ""]]
   HasGraphSecret: !Not [!Equals [!Ref GraphSecretArn, ""]]
+  HasEventSources: !Not [!Equals [!Ref EventSources, ""]]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
 
 Globals:
@@ -136,6 +145,7 @@ Globals:
         ONTACT_AUTH_AUDIENCE: !Ref AuthAudience
         ONTACT_AUTH_ROLES_CLAIM: !Ref AuthRolesClaim
         ONTACT_SYSTEMS: !Ref SystemUrls
+        ONTACT_METRICS_NAMESPACE: !Sub Ontact/${AWS::StackName}
         ONTACT_WORKER_TIMEOUT: !Ref WorkerTimeout
 
 Resources:
@@ -205,6 +215,13 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt HealingQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: { MaximumConcurrency: !FindInMap [ByConcurrency, !Ref Concurrency, Dispatch] }
+        Events:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt EventsQueue.Arn
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: { MaximumConcurrency: !FindInMap [ByConcurrency, !Ref Concurrency, Dispatch] }
@@ -334,7 +351,7 @@ Resources:
             Statement:
               - Effect: Allow
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
-                Resource: [!GetAtt WorkQueue.Arn, !GetAtt HumanQueue.Arn, !GetAtt HealingQueue.Arn]
+                Resource: [!GetAtt WorkQueue.Arn, !GetAtt HumanQueue.Arn, !GetAtt HealingQueue.Arn, !GetAtt EventsQueue.Arn]
 
   CompensateRole:
     Type: AWS::IAM::Role
@@ -438,6 +455,44 @@ Resources:
   CompensationDeadLetters:
     Type: AWS::SQS::Queue
     Properties: { SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600 }
+
+  # Events from outside. Unlike a nudge, one that is lost can't be found again, so EventBridge's are queued too.
+
+  EventsQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 604800
+      VisibilityTimeout: !FindInMap [ByWorkerTimeout, !Ref WorkerTimeout, Visibility]
+      RedrivePolicy: { deadLetterTargetArn: !GetAtt EventsDeadLetters.Arn, maxReceiveCount: 5 }
+
+  EventsDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: { SqsManagedSseEnabled: true, MessageRetentionPeriod: 1209600 }
+
+  EventsRule:
+    Type: AWS::Events::Rule
+    Condition: HasEventSources
+    Properties:
+      EventBusName: !Ref EventBusName
+      EventPattern:
+        source: !Split [",", !Ref EventSources]
+      Targets: [{ Id: events, Arn: !GetAtt EventsQueue.Arn }]
+
+  EventsQueuePolicy:
+    Type: AWS::SQS::QueuePolicy
+    Condition: HasEventSources
+    Properties:
+      Queues: [!Ref EventsQueue]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: { Service: events.amazonaws.com }
+            Action: sqs:SendMessage
+            Resource: !GetAtt EventsQueue.Arn
+            Condition:
+              ArnEquals: { aws:SourceArn: !GetAtt EventsRule.Arn }
 
   # Logs and alarms
 
@@ -550,6 +605,21 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
 
+  EventsDeadLetterAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: An event failed five times. Find its message's id in the logs, mend the cause, and redrive it.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{ Name: QueueName, Value: !GetAtt EventsDeadLetters.QueueName }]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
 Outputs:
   Url:
     Description: The value for ONTACT_URL.
@@ -559,6 +629,9 @@ Outputs:
   SecretsPrefix:
     Description: Starts the name of each of the project's secrets.
     Value: !Sub ontact/${AWS::StackName}/
+  EventsQueueUrl:
+    Description: Takes CloudEvents and EventBridge events for the project's triggers.
+    Value: !Ref EventsQueue
   TableName:
     Value: !Ref Table
   LogGroup:

@@ -102,6 +102,7 @@ impl Host {
         let address = listener.local_addr()?;
         tokio::spawn(work(engine.clone(), queue));
         tokio::spawn(sweep(engine.clone(), store));
+        tokio::spawn(keep_schedules(engine.clone()));
         reload::watch(engine.clone(), folders.project.clone(), compiled.files);
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let server =
@@ -149,6 +150,21 @@ async fn work(engine: Arc<Engine>, queue: Arc<LocalQueue>) {
         }
     };
     queue.serve(advance).await;
+}
+
+/// Looks again whenever the minute or the project has changed, or the last look failed.
+async fn keep_schedules(engine: Arc<Engine>) {
+    let mut done = None;
+    loop {
+        let now = Some((engine.ports().clock.now().seconds() / 60, engine.snapshot().id().to_owned()));
+        if now != done {
+            match engine.fire_schedules().await {
+                Ok(()) => done = now,
+                Err(cause) => tracing::warn!(%cause, "a schedule will be tried again"),
+            }
+        }
+        tokio::time::sleep(SWEEP_EVERY).await;
+    }
 }
 
 /// The first sweep takes over whatever the last process held, without waiting for its leases.

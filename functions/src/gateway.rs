@@ -36,6 +36,7 @@ pub async fn serve(host: Host, routes: fn(Arc<Engine>, Verifier) -> Router) -> R
         request.extensions_mut().insert(Deadline(before_timeout(&context, ANSWER_MARGIN).min(latest)));
         let span = tracing::info_span!("request", id = context.request_id);
         let mut response = answer(router.clone(), request).instrument(span).await?;
+        host.publish_metrics();
         response.headers_mut().insert("ontact-snapshot", snapshot.clone());
         Ok::<_, Error>(response)
     };
@@ -45,6 +46,7 @@ pub async fn serve(host: Host, routes: fn(Arc<Engine>, Verifier) -> Router) -> R
 async fn answer(router: Router, mut request: Request) -> Result<Response<Body>, Error> {
     let prefix = stage_prefix(&request);
     *request.uri_mut() = uri_without_stage(&request)?;
+    request.headers_mut().insert("x-forwarded-prefix", prefix.parse()?);
     let (mut head, body) = router.oneshot(request).await?.into_parts();
     // The gateway sets its own.
     head.headers.remove(header::CONTENT_LENGTH);

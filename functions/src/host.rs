@@ -66,6 +66,14 @@ impl Host {
         };
         Ok(Self { engine: engine(ports)?, store: None })
     }
+
+    /// Logs what has been counted. It must come before the answer, since Lambda then freezes the process.
+    pub(crate) fn publish_metrics(&self) {
+        let namespace = variable("ONTACT_METRICS_NAMESPACE").unwrap_or_else(|| "Ontact".into());
+        for line in self.engine.take_cloudwatch_metrics(&namespace) {
+            println!("{line}");
+        }
+    }
 }
 
 /// The time that is `margin` before Lambda ends the invocation.

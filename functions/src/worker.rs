@@ -1,13 +1,14 @@
-//! Handles batches of SQS messages, and the schedule that sweeps.
+//! Handles batches of SQS messages, events that come directly, and the schedule that sweeps.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 use ontact_aws::Nudge;
+use ontact_engine::{Engine, Event, Refusal, Wait};
 use ontact_ports::{Time, Unavailable};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tracing::Instrument;
 
 use crate::host::{Host, before_timeout};
@@ -15,21 +16,14 @@ use crate::host::{Host, before_timeout};
 /// The engine's deadline is this long before Lambda's. A turn that overruns by half of it is cut off, so
 /// that the rest of its batch can still be reported.
 const MARGIN: Duration = Duration::from_secs(2);
-/// One sweep ends before the next begins.
+/// One sweep has sent its nudges before the next begins.
 const LONGEST_SWEEP: Duration = Duration::from_secs(50);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Duty {
-    Queues,
-    QueuesAndSweeps,
-}
-
-#[derive(Deserialize)]
-struct Event {
-    #[serde(rename = "Records")]
-    messages: Option<Vec<Message>>,
-    #[serde(default)]
-    sweep: bool,
+    /// It takes nudges and nothing else.
+    Compensate,
+    Dispatch,
 }
 
 #[derive(Deserialize)]
@@ -39,35 +33,57 @@ struct Message {
     body: Option<String>,
 }
 
+type Json = Map<String, Value>;
+
 pub async fn serve(host: Host, duty: Duty) -> Result<(), Error> {
-    let handle = async |LambdaEvent { payload, context }: LambdaEvent<Event>| {
-        let deadline = before_timeout(&context, MARGIN);
-        let advance = |key: String| {
-            let (engine, span) =
-                (host.engine.clone(), tracing::info_span!("turn", id = context.request_id, key));
-            async move { engine.advance(&key, deadline).await }.instrument(span)
-        };
-        match payload.messages {
-            Some(messages) => {
-                let patience = (deadline + MARGIN / 2).since(host.engine.ports().clock.now());
-                Ok(batch(messages, patience, advance).await)
-            }
-            None if payload.sweep && duty == Duty::QueuesAndSweeps => Ok(sweep(&host, deadline).await?),
-            None => Err(Error::from("this function takes no such event")),
-        }
+    let handle = async |LambdaEvent { payload, context }: LambdaEvent<Json>| {
+        let span = tracing::info_span!("request", id = context.request_id);
+        let answer = answer(&host, duty, payload, before_timeout(&context, MARGIN)).instrument(span).await;
+        host.publish_metrics();
+        answer
     };
     lambda_runtime::run(service_fn(&handle)).await
 }
 
-/// Takes the messages' turns at once, and returns the partial batch response.
-async fn batch<F>(messages: Vec<Message>, patience: Duration, advance: impl Fn(String) -> F) -> Value
+async fn answer(host: &Host, duty: Duty, mut payload: Json, deadline: Time) -> Result<Value, Error> {
+    if let Some(messages) = payload.remove("Records") {
+        let patience = (deadline + MARGIN / 2).since(host.engine.ports().clock.now());
+        let take = |body| take(host.engine.clone(), duty, body, deadline).in_current_span();
+        return Ok(batch(serde_json::from_value(messages)?, patience, take).await);
+    }
+    match duty {
+        Duty::Compensate => Err("this function takes only its queue's messages".into()),
+        Duty::Dispatch if payload.get("sweep") == Some(&Value::Bool(true)) => {
+            Ok(sweep(host, deadline).await?)
+        }
+        Duty::Dispatch => Ok(json!({ "runs": deliver(&host.engine, payload, deadline).await? })),
+    }
+}
+
+/// A message is a nudge or an event. Every event has a source.
+async fn take(engine: Arc<Engine>, duty: Duty, body: Json, deadline: Time) -> Result<(), Error> {
+    if duty == Duty::Dispatch && (body.contains_key("source") || !body.contains_key("key")) {
+        return Ok(deliver(&engine, body, deadline).await.map(drop)?);
+    }
+    let Nudge { key } = serde_json::from_value(body.into())?;
+    Ok(engine.advance(&key, deadline).await?)
+}
+
+/// IAM has already decided who may send it.
+async fn deliver(engine: &Engine, event: Json, deadline: Time) -> Result<Vec<String>, Refusal> {
+    engine.deliver(Event::from_json(event)?, Wait { until: deadline }).await
+}
+
+/// Takes the messages at once, and returns the partial batch response.
+async fn batch<F>(messages: Vec<Message>, patience: Duration, take: impl Fn(Json) -> F) -> Value
 where
-    F: Future<Output = Result<(), Unavailable>> + Send + 'static,
+    F: Future<Output = Result<(), Error>> + Send + 'static,
 {
     let take = async |body: &str| -> Result<(), Error> {
-        let nudge: Nudge = serde_json::from_str(body).map_err(|error| format!("it is malformed: {error}"))?;
+        let body = serde_json::from_str(body.trim_start_matches('\u{feff}'))
+            .map_err(|error| format!("it is malformed: {error}"))?;
         // In a task of its own, a panic takes nothing else with it.
-        Ok(tokio::spawn(tokio::time::timeout(patience, advance(nudge.key))).await???)
+        tokio::spawn(tokio::time::timeout(patience, take(body))).await??
     };
     let outcomes =
         join_all(messages.iter().map(|message| take(message.body.as_deref().unwrap_or_default()))).await;
@@ -81,16 +97,24 @@ where
 
 async fn sweep(host: &Host, deadline: Time) -> Result<Value, Unavailable> {
     let now = host.engine.ports().clock.now();
-    let deadline = deadline.min(now + LONGEST_SWEEP);
-    let overdue_seconds = host.engine.sweep(now, deadline).await?.as_secs();
-    // The template's alarm reads this field, and goes off when it stops coming.
-    tracing::info!(overdue_seconds, "swept");
+    let soon = deadline.min(now + LONGEST_SWEEP);
+    let (swept, fired) = tokio::join!(host.engine.sweep(now, soon), host.engine.fire_schedules());
+    if let Ok(overdue) = &swept {
+        // The template's alarm reads this field, and goes off when it stops coming.
+        tracing::info!(overdue_seconds = overdue.as_secs(), "swept");
+    }
+    if let Err(cause) = fired {
+        tracing::warn!(%cause, "a schedule is left for the next sweep");
+    }
     if let Some(store) = &host.store
-        && let Err(cause) = store.collect_chunks(deadline).await
+        && let Err(cause) = store.collect_chunks(soon).await
     {
         tracing::warn!(%cause, "unused chunks are left for the next sweep");
     }
-    Ok(json!({ "overdue_seconds": overdue_seconds, "snapshot": host.engine.snapshot().id() }))
+    if let Err(cause) = host.engine.rescue(deadline).await {
+        tracing::warn!(%cause, "late work is left for the next sweep");
+    }
+    Ok(json!({ "overdue_seconds": swept?.as_secs(), "snapshot": host.engine.snapshot().id() }))
 }
 
 #[cfg(test)]
@@ -102,9 +126,9 @@ mod tests {
         let nudge = |key: &str| Message { id: key.into(), body: Some(json!({ "key": key }).to_string()) };
         let mut messages = Vec::from(["fine", "down", "panics", "hangs"].map(nudge));
         messages.push(Message { id: "malformed".into(), body: Some("{".into()) });
-        let advance = async |key: String| match key.as_str() {
+        let advance = async |body: Json| match body["key"].as_str().unwrap() {
             "fine" => Ok(()),
-            "down" => Err(Unavailable("down".into())),
+            "down" => Err("down".into()),
             "hangs" => std::future::pending().await,
             _ => panic!("on purpose"),
         };

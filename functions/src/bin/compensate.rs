@@ -5,5 +5,5 @@ use std::process::ExitCode;
 use ontact_functions::{Host, run, worker};
 
 fn main() -> ExitCode {
-    run(async { worker::serve(Host::open()?, worker::Duty::Queues).await })
+    run(async { worker::serve(Host::open()?, worker::Duty::Compensate).await })
 }

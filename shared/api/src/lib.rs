@@ -2,6 +2,8 @@
 //! requests, verifies tokens and writes answers.
 
 mod answer;
+mod asking;
+mod events;
 mod graph;
 mod request;
 mod routes;
@@ -32,7 +34,10 @@ type Shared = Arc<Api>;
 
 pub fn router(engine: Arc<Engine>, verifier: Verifier) -> Router {
     let routes = validation()
+        .merge(asking::routes())
+        .merge(events::routes())
         .route("/healthz", get(routes::health))
+        .route("/metrics", get(routes::metrics))
         .route("/v1/actions", get(routes::actions))
         .route("/v1/actions/{action}", get(routes::action))
         .route("/v1/actions/{action}/invoke", post(routes::invoke))
@@ -69,5 +74,6 @@ fn finish(routes: Router<Shared>, engine: Arc<Engine>, verifier: Verifier) -> Ro
     routes
         .fallback(missing)
         .method_not_allowed_fallback(answer::wrong_method)
+        .layer(axum::middleware::from_fn(request::traced))
         .with_state(Arc::new(Api { engine, verifier }))
 }

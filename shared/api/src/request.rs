@@ -5,13 +5,16 @@ use std::{sync::Arc, time::Duration};
 use axum::{
     body::Body,
     extract::{FromRequest, FromRequestParts, Path, Query, Request},
+    middleware::Next,
+    response::Response,
 };
 use bytes::Bytes;
 use http::{header::AUTHORIZATION, request::Parts};
-use ontact_engine::{Engine, Refusal, Wait};
+use ontact_engine::{Engine, Refusal, Trace, Wait};
 use ontact_model::{Actor, json::nests_deeper};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
+use tracing::Instrument;
 
 use crate::{
     Deadline, Shared,
@@ -133,9 +136,14 @@ impl Call {
     }
 }
 
+/// Answers a request within its caller's trace.
+pub(crate) async fn traced(request: Request, next: Next) -> Response {
+    Trace::within(Trace::from_headers(request.headers()), next.run(request)).await
+}
+
 /// Runs `work` to its end even if the caller hangs up, which would otherwise drop it in mid-call.
 pub(crate) async fn detached(work: impl Future<Output = Answer> + Send + 'static) -> Answer {
-    tokio::spawn(work).await.unwrap_or_else(|error| {
+    tokio::spawn(Trace::within(Trace::current(), work).in_current_span()).await.unwrap_or_else(|error| {
         Err(Problem(Refusal::Unavailable(format!("the request was cut short: {error}"))))
     })
 }

@@ -1,7 +1,7 @@
 //! The JSON routes. Each hands its request to the engine.
 
-use axum::extract::State;
-use http::StatusCode;
+use axum::{extract::State, response::IntoResponse};
+use http::{StatusCode, header::CONTENT_TYPE};
 use ontact_engine::{Condition, Refusal, Selector};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -14,6 +14,11 @@ use crate::{
 
 pub(crate) async fn health(State(api): State<Shared>) -> Answer {
     ok(&json!({"status": "ok", "snapshot": api.engine.snapshot().id()}))
+}
+
+pub(crate) async fn metrics(call: Call) -> Answer {
+    let text = call.engine.prometheus_metrics(&call.actor)?;
+    Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response())
 }
 
 pub(crate) async fn actions(call: Call) -> Answer {

@@ -6,7 +6,7 @@
 //! - `driver` takes one target from there to its end. Only it knows of locks, retries, doubt and undo.
 //! - `plans` previews an action over many targets, and `bulk` hands them to drivers.
 //! - `agent` is what a model is told and can look up.
-//! - `records` is what all of them keep in the store.
+//! - `records` is what all of them keep in the store, and `trace` and `metrics` what they tell a monitor.
 
 mod agent;
 mod archive;
@@ -15,6 +15,7 @@ mod cache;
 mod calls;
 mod driver;
 mod known;
+mod metrics;
 mod plans;
 mod provenance;
 mod records;
@@ -23,6 +24,7 @@ mod requests;
 mod results;
 mod road;
 mod session;
+mod trace;
 mod worker;
 
 use std::{
@@ -34,13 +36,15 @@ use std::{
     time::Duration,
 };
 
+pub use agent::{Dialogue, words};
 use ontact_model::Snapshot;
 use ontact_ports::{Ports, Time, graph::Definitions};
 use parking_lot::RwLock;
 pub use plans::{Condition, Selector};
 pub use records::Status;
 pub use refusal::Refusal;
-pub use requests::{Invoke, Page, Reply, RunFilter, RunView, Wait};
+pub use requests::{Event, Invoke, Page, Reply, RunFilter, RunView, Wait};
+pub use trace::Trace;
 
 /// What differs from one deployment to the next.
 #[derive(Debug, Clone, Default)]
@@ -68,6 +72,7 @@ pub struct Engine {
     deployed: RwLock<Arc<Snapshot>>,
     archive: archive::Archive,
     tokens: calls::Tokens,
+    metrics: metrics::Metrics,
     /// Tells this process's leases from another's.
     process: u64,
     /// The turns under way.
@@ -88,6 +93,7 @@ impl Engine {
             deployed: RwLock::new(Arc::new(snapshot)),
             archive: archive::Archive::default(),
             tokens: calls::Tokens::default(),
+            metrics: metrics::Metrics::default(),
         }
     }
 

@@ -67,6 +67,8 @@ pub(crate) struct Session<'e> {
     pub claim: Option<Write>,
     /// When the newest cancel that we know of was asked for.
     cancel_seen: Option<Time>,
+    /// The status in the store.
+    stored_status: Status,
 }
 
 impl Drop for Session<'_> {
@@ -82,6 +84,7 @@ impl<'e> Session<'e> {
             key: head.key(),
             lease: Lease { process: engine.process, turn: engine.ports.clock.random() },
             cancel_seen: head.signals.cancel.as_ref().map(|cancel| cancel.at),
+            stored_status: head.status,
             engine,
             head,
             expect,
@@ -184,11 +187,31 @@ impl<'e> Session<'e> {
             if self.engine.commit_until(&writes, until).await.map_err(Stop::Uncommitted)? {
                 self.riders.clear();
                 (self.expect, self.taking, self.claim) = (written, None, None);
+                self.report();
                 return Ok(());
             }
             self.reconcile().await.map_err(|stop| {
                 if let Stop::Unavailable(cause) = stop { Stop::Uncommitted(cause) } else { stop }
             })?;
+        }
+    }
+
+    /// Logs and counts a run that a commit has just ended, or left in need of attention.
+    fn report(&mut self) {
+        let Head { run, status, number, trace, error, .. } = &self.head;
+        let changed = mem::replace(&mut self.stored_status, *status) != *status;
+        if changed && number.is_none() && (status.is_final() || *status == Status::NeedsAttention) {
+            let (status, took) = (status.of_run().name(), self.engine.now().since(run.started));
+            self.engine.metrics.runs.observe(&run.name, status, took);
+            tracing::info!(
+                run = run.id,
+                action = run.name,
+                status,
+                error = error.as_ref().map(|failure| failure.code.as_str()),
+                seconds = took.as_secs_f64(),
+                trace_id = trace.as_ref().map(|trace| trace.id()),
+                "a run came to rest"
+            );
         }
     }
 

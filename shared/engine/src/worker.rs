@@ -2,13 +2,15 @@
 
 use std::{sync::atomic::Ordering, time::Duration};
 
+use futures_util::future::join_all;
 use ontact_ports::{
     Lane, Time, Unavailable,
     store::{Expect, Index, Range},
 };
+use tracing::Instrument;
 
 use crate::{
-    Engine,
+    Engine, Trace,
     bulk::Coordinator,
     driver::{Driver, Origin},
     records::{DUE, Head, Record, Work},
@@ -16,7 +18,15 @@ use crate::{
 };
 
 const SWEEP_PAGE: usize = 500;
+/// Work that has been due for this long has had no worker from the queue.
+const STRANDED: Duration = Duration::from_secs(30);
+const RESCUED: usize = 32;
 const SIGNAL_ATTEMPTS: u32 = 30;
+
+fn due_by(until: Time, limit: usize) -> Range {
+    let below = Some(format!("{}~", until.sortable()));
+    Range { index: Index::Due, group: DUE.into(), above: None, below, descending: false, limit }
+}
 
 impl Engine {
     /// Does whatever is due for the item `key`, until `deadline` at the latest. It is safe to call at any
@@ -64,12 +74,16 @@ impl Engine {
         deadline: Time,
     ) -> Result<(), Unavailable> {
         let snapshot = self.snapshot_by_id(&head.run.snapshot).await?;
+        let (trace, span) =
+            (head.trace.clone(), tracing::info_span!("turn", run = head.run.id, target = head.number));
         let session = Session::new(self, head, expect, deadline);
-        let turn = match work {
-            Work::Target(target) => Driver::new(session, snapshot, *target, Origin::Queue).resume().await,
-            Work::Bulk(bulk) => Coordinator::new(session, snapshot, *bulk).coordinate().await,
+        let turn = async {
+            match work {
+                Work::Target(target) => Driver::new(session, snapshot, *target, Origin::Queue).resume().await,
+                Work::Bulk(bulk) => Coordinator::new(session, snapshot, *bulk).coordinate().await,
+            }
         };
-        kept(turn).map(drop)
+        kept(Trace::within(trace, Box::pin(turn)).instrument(span).await).map(drop)
     }
 
     /// A nudge that can't be sent is only late, since the sweeper finds whatever is due.
@@ -110,18 +124,19 @@ impl Engine {
         Err(Unavailable(format!("{key} is changing too fast to be written")))
     }
 
+    /// Takes the turns of the work that has been due the longest, so that runs end even if the queue delivers
+    /// nothing at all.
+    pub async fn rescue(&self, deadline: Time) -> Result<(), Unavailable> {
+        let until = Time(self.now().0.saturating_sub(STRANDED.as_micros() as i64));
+        let stranded = self.ports.store.list(&due_by(until, RESCUED)).await?;
+        let turns: Vec<_> = stranded.iter().map(|listed| self.advance(&listed.key, deadline)).collect();
+        join_all(turns).await.into_iter().collect()
+    }
+
     /// Nudges the work that is due by `until`, and returns how long the oldest has been due. A sole worker
     /// starts with `Time::NEVER`, to take over at once what its predecessor held.
     pub async fn sweep(&self, until: Time, deadline: Time) -> Result<Duration, Unavailable> {
-        let below = Some(format!("{}~", until.sortable()));
-        let mut range = Range {
-            index: Index::Due,
-            group: DUE.into(),
-            above: None,
-            below,
-            descending: false,
-            limit: SWEEP_PAGE,
-        };
+        let mut range = due_by(until, SWEEP_PAGE);
         let mut overdue = Duration::ZERO;
         while self.now() < deadline {
             let page = self.ports.store.list(&range).await?;

@@ -36,7 +36,6 @@ fn trigger(
     context: &Context,
 ) -> Option<Trigger> {
     let (fields, report) = (item.fields("a trigger", &KEYS, &[])?, context.report);
-    let errors = report.errors();
     let name = fields.required("name").and_then(|item| match item.string()? {
         name if names.insert(name.clone()) => Some(name),
         name => item.refuse(format!("there is already a trigger named `{name}`"), ()),
@@ -61,15 +60,7 @@ fn trigger(
         context.graph.names.resolve(named.text()?, manifest.namespace.as_ref()?, &named.place(), report)?;
     let contract = action::find(&iri, context.contracts, &named.place(), context.graph, report)?;
     check_arguments(&fields, contract, context);
-    let trigger = Trigger { name: name?, on: on?, when, action: iri, key, subject, payload, roles };
-    if report.errors() == errors {
-        report.warn(
-            &item.place(),
-            format!("this version of Ontact checks the trigger `{}` but doesn't run it", trigger.name),
-            (),
-        );
-    }
-    Some(trigger)
+    Some(Trigger { name: name?, on: on?, when, action: iri, key, subject, payload, roles })
 }
 
 fn schedule(item: Item) -> Option<TriggerOn> {

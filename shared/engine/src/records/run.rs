@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Answer, Event, Target, Task, due_listing, is_default};
-use crate::{Engine, bulk::Bulk, digest};
+use crate::{Engine, Trace, bulk::Bulk, digest};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -153,6 +153,8 @@ pub(crate) struct Head {
     pub spilled: usize,
     #[serde(default, skip_serializing_if = "is_default")]
     pub ended: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Arc<Trace>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -220,6 +222,7 @@ impl Head {
             events: Vec::new(),
             spilled: 0,
             ended: None,
+            trace: Trace::current(),
         }
     }
 

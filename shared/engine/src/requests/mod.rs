@@ -3,17 +3,21 @@
 
 pub(crate) mod actions;
 mod answer;
+mod ask;
 mod cancel;
+mod events;
 mod graph;
 mod invoke;
 mod plans;
 mod runs;
+mod schedules;
 mod tasks;
 mod timeline;
 
 use std::time::Duration;
 
 pub use answer::Reply;
+pub use events::Event;
 pub(crate) use graph::with_prefixes;
 pub use invoke::Invoke;
 use ontact_model::Actor;

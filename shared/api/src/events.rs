@@ -1,0 +1,40 @@
+//! `POST /v1/events`: a CloudEvent, in the structured or the binary mode of its HTTP binding.
+
+use axum::{Router, routing::post};
+use http::StatusCode;
+use ontact_engine::{Event, Refusal};
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value, json};
+
+use crate::{
+    Shared,
+    answer::{self, Answer},
+    request::{Call, detached},
+};
+
+pub(crate) fn routes() -> Router<Shared> {
+    Router::new().route("/v1/events", post(send))
+}
+
+async fn send(mut call: Call) -> Answer {
+    let mut envelope = Map::new();
+    for name in ["specversion", "type", "source", "id"] {
+        if let Some(value) = call.header(&format!("ce-{name}"))? {
+            let value = percent_decode_str(value)
+                .decode_utf8()
+                .map_err(|_| Refusal::Malformed(format!("the header ce-{name} is not UTF-8")))?;
+            envelope.insert(name.into(), value.into());
+        }
+    }
+    let body: Map<String, Value> = call.json().await?;
+    if envelope.is_empty() {
+        envelope = body;
+    } else {
+        envelope.insert("data".into(), body.into());
+    }
+    let (event, wait, Call { engine, actor, .. }) = (Event::from_json(envelope)?, call.wait(), call);
+    detached(async move {
+        answer::json(StatusCode::ACCEPTED, &json!({"runs": engine.send_event(&actor, event, wait).await?}))
+    })
+    .await
+}
