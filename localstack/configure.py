@@ -41,9 +41,11 @@ def put_secrets(project: Path) -> None:
 
 def parameters() -> dict[str, str]:
     systems = variables("ONTACT_SYSTEM_(.+)_URL")
+    graph = os.environ.get("ONTACT_STACK_GRAPH_VIA")
     given = {
-        "GraphQueryUrl": os.environ.get("ONTACT_GRAPH_QUERY_URL"),
-        "GraphUpdateUrl": os.environ.get("ONTACT_GRAPH_UPDATE_URL"),
+        "GraphQueryUrl": f"{graph}/query" if graph else os.environ.get("ONTACT_GRAPH_QUERY_URL"),
+        "GraphUpdateUrl": f"{graph}/update" if graph else os.environ.get("ONTACT_GRAPH_UPDATE_URL"),
+        "EventSources": os.environ.get("ONTACT_EVENT_SOURCES"),
         "AuthIssuer": os.environ.get("ONTACT_AUTH_ISSUER"),
         "AuthAudience": os.environ.get("ONTACT_AUTH_AUDIENCE"),
         "AuthRolesClaim": os.environ.get("ONTACT_AUTH_ROLES_CLAIM"),
@@ -61,6 +63,7 @@ def outputs() -> dict[str, str]:
     return {
         "ONTACT_URL": f"{os.environ['AWS_ENDPOINT_URL']}/_aws/execute-api/{found['ApiId']}/api",
         "ONTACT_TABLE": found["TableName"],
+        "ONTACT_EVENTS_QUEUE_URL": found["EventsQueueUrl"],
         "ONTACT_LOG_GROUP": found["LogGroup"],
         "ONTACT_DISPATCH_FUNCTION": found["DispatchFunction"],
     }

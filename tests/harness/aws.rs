@@ -7,10 +7,11 @@ use std::{
     process::Command,
 };
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     CLIENT, RUNTIME,
+    cloud::Cloud,
     world::{Site, output, repository},
 };
 
@@ -19,6 +20,7 @@ pub struct Stack {
     /// Always the same folder, so that `up` stops what an interrupted run left, and the logs outlast a failure.
     state: PathBuf,
     url: String,
+    pub cloud: Cloud,
     /// A second run of the tests waits for the folder.
     _lock: File,
 }
@@ -29,9 +31,11 @@ impl Stack {
         fs::create_dir_all(&state).unwrap();
         let lock = File::create(state.join("lock")).unwrap();
         lock.lock().unwrap();
-        let mut stack = Self { site, state, url: String::new(), _lock: lock };
         let listeners =
             ["AWS", "GRAPH", "ISSUER"].map(|name| (name, TcpListener::bind("127.0.0.1:0").unwrap()));
+        let url = |at: usize| format!("http://{}", listeners[at].1.local_addr().unwrap());
+        let cloud = RUNTIME.block_on(Cloud::start(url(0), url(1)));
+        let mut stack = Self { site, state, url: String::new(), cloud, _lock: lock };
         let ports = listeners.map(|(name, free)| {
             (format!("ONTACT_STACK_{name}_PORT"), free.local_addr().unwrap().port().to_string())
         });
@@ -54,6 +58,8 @@ impl Stack {
             }
         }
         command.arg(verb).envs(self.site.variables.clone());
+        command.env("ONTACT_STACK_AWS_VIA", &self.cloud.url).env("ONTACT_EVENT_SOURCES", "lab.sensors");
+        command.env("ONTACT_STACK_GRAPH_VIA", format!("{}/graph", self.cloud.url));
         command.env("ONTACT_STACK_STATE", &self.state).env("ONTACT_BIN", env!("CARGO_BIN_EXE_ontact"));
         command
     }
@@ -86,6 +92,25 @@ impl Stack {
         output(self.script("deploy").arg(self.site.project()));
     }
 
+    /// Runs `account.py` against the emulator.
+    pub fn account(&self, arguments: &[&str]) -> Value {
+        let mut command = Command::new("bash");
+        command
+            .env_clear()
+            .args(["-c", r#"source "$0" && "$ONTACT_STACK_PYTHON" "$@""#])
+            .arg(self.state.join("env"));
+        serde_json::from_str(&output(
+            command.arg(repository().join("tests/harness/account.py")).args(arguments),
+        ))
+        .unwrap()
+    }
+
+    /// Sweeps now, as the schedule does each minute.
+    pub fn sweep(&self) {
+        let answer = self.account(&["dispatch", r#"{"sweep": true}"#]);
+        assert!(answer["overdue_seconds"].is_u64(), "{answer}");
+    }
+
     /// The functions' log group.
     pub fn log(&self) -> String {
         let request = CLIENT
@@ -96,8 +121,8 @@ impl Stack {
         RUNTIME.block_on(async { request.send().await?.error_for_status()?.text().await }).unwrap()
     }
 
-    /// Kills the process at that end of a connection, once it is known to descend from our own emulator.
-    pub fn kill_function_calling_from(&self, address: SocketAddr) {
+    /// Signals the process at that end of a connection, once it is known to descend from our own emulator.
+    pub fn signal_function_calling_from(&self, address: SocketAddr, signal: &str) {
         let socket =
             output(Command::new("ss").args(["-Htnp", "state", "established", "src", &address.to_string()]));
         let pid = socket.split_once("pid=").and_then(|(_, rest)| rest.split(',').next());
@@ -108,7 +133,7 @@ impl Stack {
             ancestors.any(|ancestor| emulator.split(' ').next() == Some(&ancestor)),
             "{pid} is not one of our functions"
         );
-        output(Command::new("bash").args(["-c", r#"kill -KILL "$0""#, pid]));
+        output(Command::new("bash").args(["-c", r#"kill -s "$0" "$1""#, signal, pid]));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod aws;
 mod caller;
+mod cloud;
 mod embedded;
 mod lab;
 pub mod model;
@@ -19,6 +20,7 @@ use std::{
 };
 
 pub use caller::Caller;
+pub use cloud::{Asked, Trouble, row_size};
 pub use embedded::Killed;
 pub use lab::{BOOK, LEVEL, NOTIFY, RETRACT, Standing, UNBOOK};
 pub use proxy::{Fault, Gate};

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::{
     Caller, Gate, RUNTIME, Subject,
+    aws::Stack,
     proxy::Seen,
     within,
     world::{Edit, Host, LAB_KEY, World},
@@ -162,6 +163,12 @@ impl Scene {
         matches!(self.world.host, Host::Aws(_))
     }
 
+    /// Only for a scenario on AWS.
+    pub fn stack(&self) -> &Stack {
+        let Host::Aws(stack) = &self.world.host else { panic!("the embedded host has no stack") };
+        stack
+    }
+
     /// Only for a scenario that runs alone. Each edit is a file of the project, some text, and its replacement.
     pub fn deploy(&self, edits: &[Edit<'_>]) {
         self.world.deploy(edits);
@@ -179,7 +186,7 @@ impl Scene {
         match &self.world.host {
             Host::Embedded(server) => server.crash(|| gate.discard()),
             Host::Aws(stack) => {
-                stack.kill_function_calling_from(from);
+                stack.signal_function_calling_from(from, "KILL");
                 gate.discard();
             }
         }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod approvals;
+mod asking;
 mod attention;
 mod cache;
 mod cancel;
@@ -13,6 +14,8 @@ mod deployments;
 mod facilities;
 mod healing;
 mod many_targets;
+mod monitoring;
+mod outages;
 mod outcomes;
 mod overloads;
 mod plans;
@@ -24,6 +27,8 @@ mod refusals;
 mod sagas;
 mod scripts;
 mod supply_chain;
+mod triggers;
+mod usage;
 
 use crate::harness::Topic;
 
@@ -31,6 +36,7 @@ pub fn topics() -> Vec<(&'static str, Topic)> {
     vec![
         ("agents", agents::topic()),
         ("approvals", approvals::topic()),
+        ("asking", asking::topic()),
         ("attention", attention::topic()),
         ("cache", cache::topic()),
         ("cancel", cancel::topic()),
@@ -42,6 +48,8 @@ pub fn topics() -> Vec<(&'static str, Topic)> {
         ("facilities", facilities::topic()),
         ("healing", healing::topic()),
         ("many_targets", many_targets::topic()),
+        ("monitoring", monitoring::topic()),
+        ("outages", outages::topic()),
         ("outcomes", outcomes::topic()),
         ("overloads", overloads::topic()),
         ("plans", plans::topic()),
@@ -53,5 +61,7 @@ pub fn topics() -> Vec<(&'static str, Topic)> {
         ("sagas", sagas::topic()),
         ("scripts", scripts::topic()),
         ("supply_chain", supply_chain::topic()),
+        ("triggers", triggers::topic()),
+        ("usage", usage::topic()),
     ]
 }

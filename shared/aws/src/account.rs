@@ -12,7 +12,7 @@ use aws_smithy_runtime_api::client::{
     result::{ConnectorError, SdkError},
 };
 use aws_smithy_types::{body::SdkBody, error::metadata::ProvideErrorMetadata, retry::RetryConfig};
-use aws_types::{SdkConfig, region::Region};
+use aws_types::{SdkConfig, app_name::AppName, region::Region};
 use bytes::Bytes;
 use ontact_ports::{Clock, Http, Unavailable};
 
@@ -27,6 +27,8 @@ pub struct Aws {
     pub(crate) credentials: Credentials,
     pub(crate) clock: Arc<dyn Clock>,
     endpoint: Option<String>,
+    /// The function, so that a request's user agent says which one made it.
+    name: Option<AppName>,
     http: Arc<dyn Http>,
 }
 
@@ -44,6 +46,8 @@ impl Aws {
             region: required("AWS_REGION")?,
             credentials: Credentials::new(id, secret, variable("AWS_SESSION_TOKEN"), None, "environment"),
             endpoint: variable("AWS_ENDPOINT_URL"),
+            name: variable("AWS_LAMBDA_FUNCTION_NAME")
+                .and_then(|name| AppName::new(format!("{name:.50}")).ok()),
             clock,
             http,
         })
@@ -64,6 +68,7 @@ impl Aws {
             .sleep_impl(TokioSleep::new())
             .http_client(http_client_fn(move |_, _| connector.clone()));
         config.set_endpoint_url(self.endpoint.clone());
+        config.set_app_name(self.name.clone());
         config.build()
     }
 }

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Aws, account::unavailable};
 
 const LONGEST_DELAY: Duration = Duration::from_secs(900);
+/// However it is escaped, its message is within SQS's 1 MiB.
+const LONGEST_KEY: usize = 100_000;
 
 /// The body of a message, as JSON.
 #[derive(Debug, Serialize, Deserialize)]
@@ -39,6 +41,9 @@ impl Queue for SqsQueue {
     async fn nudge(&self, lane: Lane, key: &str, delay: Duration) -> Result<(), Unavailable> {
         if delay > LONGEST_DELAY {
             return Ok(());
+        }
+        if key.len() > LONGEST_KEY {
+            return Err(Unavailable(format!("a key of over {LONGEST_KEY} bytes can't be queued")));
         }
         // Rounded up, since a message that came early would find nothing due.
         let seconds = delay.as_secs() + u64::from(delay.subsec_nanos() > 0);

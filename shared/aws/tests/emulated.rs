@@ -220,6 +220,7 @@ async fn a_nudge_goes_to_its_lane_and_never_early() {
     }
     let delays: Vec<Value> = world.sent.lock().iter().map(|(_, body)| body["DelaySeconds"].clone()).collect();
     assert_eq!(delays, [1, 1, 2, 900]);
+    assert!(queue.nudge(Lane::Work, &"k".repeat(1 << 20), Duration::ZERO).await.is_err());
 
     queue.nudge(Lane::Healing, "run/\"é", Duration::ZERO).await.unwrap();
     let received = client.receive_message().queue_url(&urls[0]).wait_time_seconds(5).send().await.unwrap();

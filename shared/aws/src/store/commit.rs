@@ -79,7 +79,9 @@ impl DynamoStore {
             };
             attempt += 1;
             if attempt == ATTEMPTS || clock.now() > give_up {
-                return Err(cause.into());
+                // One timeout uses up all the patience, and a read may still settle it.
+                let landed = doubt.is_some() && self.has_landed(writes).await == Ok(true);
+                return if landed { Ok(()) } else { Err(cause.into()) };
             }
             self.back_off(attempt - 1).await;
         }
