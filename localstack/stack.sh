@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Runs template.yaml on local emulators, without Docker. docs/aws.md lists the variables that it reads.
+# Runs template.yaml on local emulators, with or without Docker. docs/aws.md lists the variables that it reads.
 set -euo pipefail
 
 usage() {
   cat >&2 <<'TEXT'
 usage: localstack/stack.sh COMMAND
   up PROJECT_DIR       start afresh: emulators, functions, and the project with its data and secrets
+  up --docker DIR      the same on LocalStack, under Docker Compose
   deploy PROJECT_DIR   put a changed project on the running stack
   services             start only the emulators
   down                 stop what this script started
@@ -19,6 +20,7 @@ state=$(realpath -m "${ONTACT_STACK_STATE:-$root/localstack/state}")
 aws_port=${ONTACT_STACK_AWS_PORT:-4566}
 graph_port=${ONTACT_STACK_GRAPH_PORT:-7870}
 issuer_port=${ONTACT_STACK_ISSUER_PORT:-7871}
+python=python3
 export PATH=$cache/tools/bin:$PATH
 
 # Nothing here may find a real account.
@@ -47,7 +49,7 @@ install() {
   shift
   [[ $(cat "$venv/installed" 2>/dev/null) == "$*" ]] && return
   say "installing $*"
-  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  [[ -x $venv/bin/pip ]] || "$python" -m venv "$venv"
   "$venv/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
   echo "$*" >"$venv/installed"
 }
@@ -92,7 +94,27 @@ down() {
     fi
     rm "$file"
   done
+  if [[ -f $state/docker ]]; then
+    rm "$state/docker"
+    compose down
+  fi
   rm -f "$state/env"
+}
+
+compose() { docker compose --file "$root/localstack/compose.yaml" "$@" >&2; }
+
+emulators() {
+  start ministack "$aws_port" BIND_HOST=127.0.0.1 MINISTACK_HOST=127.0.0.1 GATEWAY_PORT="$aws_port" \
+    AWS_ENDPOINT_URL="${ONTACT_STACK_AWS_VIA:-$AWS_ENDPOINT_URL}" IOT_MTLS_ENABLED=0 SFTP_ENABLED=0 ministack
+  # In memory: on disk, Oxigraph doesn't serialise updates.
+  start oxigraph "$graph_port" oxigraph serve --bind "127.0.0.1:$graph_port"
+}
+
+containers() {
+  [[ -n ${ONTACT_AUTH_ISSUER:-} ]] || fail "containers can't reach a local issuer; set ONTACT_AUTH_ISSUER and ONTACT_AUTH_AUDIENCE"
+  touch "$state/docker"
+  compose up --detach --wait
+  export ONTACT_STACK_GRAPH_VIA=http://graph:7878
 }
 
 services() {
@@ -101,12 +123,9 @@ services() {
   mkdir -p "$state/tmp"
   install tools ministack==1.5.33 cargo-lambda==1.9.2 ziglang==0.17.1 oxigraph==0.5.13 \
     aws-sam-translator==1.115.0 cfn-lint boto3
-  start ministack "$aws_port" BIND_HOST=127.0.0.1 MINISTACK_HOST=127.0.0.1 GATEWAY_PORT="$aws_port" \
-    IOT_MTLS_ENABLED=0 SFTP_ENABLED=0 ministack
-  # In memory: on disk, Oxigraph doesn't serialise updates.
-  start oxigraph "$graph_port" oxigraph serve --bind "127.0.0.1:$graph_port"
+  if [[ $1 == docker ]]; then containers; else emulators; fi
   record "${emulated[@]}" ONTACT_GRAPH_QUERY_URL="http://127.0.0.1:$graph_port/query" \
-    ONTACT_GRAPH_UPDATE_URL="http://127.0.0.1:$graph_port/update"
+    ONTACT_GRAPH_UPDATE_URL="http://127.0.0.1:$graph_port/update" ONTACT_STACK_PYTHON="$cache/tools/bin/python"
 }
 
 # Sets `snapshot` to a file that is named for its content.
@@ -127,7 +146,7 @@ up() {
   compile "$1"
   # An issuer that an earlier `up` started is started again.
   [[ ${ONTACT_AUTH_ISSUER:-} == "http://127.0.0.1:$issuer_port" && -n ${ONTACT_ISSUER_DATA:-} ]] && ONTACT_AUTH_ISSUER=
-  services
+  services "$2"
   install sam aws-sam-cli==1.170.0
   if [[ -z ${ONTACT_AUTH_ISSUER:-} ]]; then
     start issuer "$issuer_port" "$ONTACT_BIN" issuer --listen "127.0.0.1:$issuer_port" --data "$state/issuer"
@@ -158,6 +177,7 @@ up() {
 
 deploy() {
   grep -qs ONTACT_URL "$state/env" || fail "no stack is running; start one with: $0 up $1"
+  [[ ! -f $state/docker ]] || fail "containers can't see a new snapshot; run: $0 up --docker $1"
   # shellcheck source=/dev/null
   source "$state/env"
   compile "$1"
@@ -165,10 +185,14 @@ deploy() {
   say "serving the new snapshot"
 }
 
+# others.sh borrows the functions above.
+[[ ${BASH_SOURCE[0]} == "$0" ]] || return 0
+
 case "${1:-} $#" in
-  "up 2") mkdir -p "$state" && up "$2" ;;
+  "up 2") mkdir -p "$state" && up "$2" local ;;
+  "up 3") [[ $2 == --docker ]] || usage; mkdir -p "$state" && up "$3" docker ;;
   "deploy 2") deploy "$2" ;;
-  "services 1") services ;;
+  "services 1") services local ;;
   "down 1") down ;;
   *) usage ;;
 esac

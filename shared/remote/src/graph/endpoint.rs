@@ -6,7 +6,7 @@ use bytes::Bytes;
 use http::{HeaderValue, Method, StatusCode, Uri, header};
 use ontact_ports::{Http, HttpError, HttpRequest, Unavailable};
 use ontact_rdf::{
-    Iri, Term,
+    Datatype, Iri, Term,
     sparql::{Answer, Limits, Rows},
     syntax::{self, Format},
 };
@@ -184,6 +184,14 @@ fn read_triples(body: &[u8], most: usize) -> Result<Answer, Failure> {
     if triples.len() > most { Err(Failure::TooManyRows) } else { Ok(Answer::Triples(triples)) }
 }
 
+/// Virtuoso writes a boolean as a digit.
+fn spell_out(term: Term) -> Term {
+    match term.text() {
+        digit @ ("0" | "1") if term == Term::literal(digit, Datatype::Boolean) => Term::boolean(digit == "1"),
+        _ => term,
+    }
+}
+
 fn read_results(body: &[u8], form: Form, most: usize) -> Result<Answer, Failure> {
     let parser = QueryResultsParser::from_format(QueryResultsFormat::Json);
     let solutions = match parser.for_slice(body).map_err(Failure::unreadable)? {
@@ -197,11 +205,15 @@ fn read_results(body: &[u8], form: Form, most: usize) -> Result<Answer, Failure>
             return Err(Failure::TooManyRows);
         }
         let solution = solution.map_err(Failure::unreadable)?;
-        rows.push(solution.values().iter().map(|value| Some(value.as_ref()?.as_ref().into())).collect());
+        rows.push(
+            solution.values().iter().map(|value| Some(spell_out(value.as_ref()?.as_ref().into()))).collect(),
+        );
     }
     if form == Form::Ask {
         // Virtuoso answers ASK with a table.
-        return Ok(Answer::Boolean(rows.iter().flatten().flatten().any(|value| value.text() == "1")));
+        return Ok(Answer::Boolean(
+            rows.iter().flatten().flatten().any(|value| matches!(value.text(), "1" | "true")),
+        ));
     }
     Ok(Answer::Rows(Rows { variables, rows }))
 }

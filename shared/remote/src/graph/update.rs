@@ -5,11 +5,11 @@ use std::borrow::Borrow;
 use ontact_ports::{
     Time,
     graph::{
-        Assignment, Change,
+        Change,
         names::{DATA, PROVENANCE},
     },
 };
-use ontact_rdf::{Iri, Triple};
+use ontact_rdf::{Iri, Term, Triple};
 
 use super::private::{LOCKED, STAMPS};
 
@@ -17,11 +17,12 @@ use super::private::{LOCKED, STAMPS};
 const BLOCK_BYTES: usize = 64 << 10;
 
 pub(super) fn operations(change: &Change) -> Vec<String> {
-    let mut operations: Vec<String> = change.assign.iter().map(assign).collect();
+    let mut operations: Vec<String> =
+        change.assign.iter().map(|one| assign(&one.subject, &one.property, &one.values, one.stamp)).collect();
     operations.extend(data("INSERT", &DATA, &change.add));
     operations.extend(data("DELETE", &DATA, &change.remove));
     operations.extend(data("INSERT", &PROVENANCE, change.provenance.triples()));
-    operations.extend(change.locked.iter().map(|(subject, stamp)| lock(subject, *stamp)));
+    operations.extend(change.locked.iter().map(|(subject, stamp)| assign(subject, &LOCKED, &[], *stamp)));
     operations
 }
 
@@ -41,31 +42,20 @@ pub(super) fn data(verb: &str, graph: &Iri, triples: impl IntoIterator<Item: Bor
 }
 
 /// One operation, so that the values and their stamp change together even where a request isn't atomic.
-/// Only one solution binds `?s`, so the new values are inserted once however many old ones there were.
-fn assign(Assignment { subject, property, values, stamp }: &Assignment) -> String {
+/// Only one solution for each old stamp binds `?s`, so the work doesn't multiply with the old values.
+///
+/// The second filter implies the first. Virtuoso ignores the second, and the first alone would let a write
+/// through where a race has left two stamps.
+fn assign(subject: &Iri, property: &Iri, values: &[Term], Time(stamp): Time) -> String {
     let slot = format!("<{subject}> <{property}>");
     let values: String = values.iter().map(|value| format!("?s <{property}> {value} . ")).collect();
     let values = if values.is_empty() { values } else { format!("GRAPH <{DATA}> {{ {values}}}") };
     let old = format!("GRAPH <{DATA}> {{ {slot} ?old }}");
     let stamped = format!("GRAPH <{STAMPS}> {{ {slot} ?was }}");
     format!(
-        "DELETE {{ {old} {stamped} }} INSERT {{ {values} GRAPH <{STAMPS}> {{ ?s <{property}> {} }} }} \
-         WHERE {{ {{ {old} }} UNION {{ {stamped} }} UNION {{ BIND(<{subject}> AS ?s) }} {} }}",
-        stamp.0,
-        unless_as_new(&slot, *stamp)
+        "DELETE {{ {old} {stamped} }} INSERT {{ {values} GRAPH <{STAMPS}> {{ ?s <{property}> {stamp} }} }} \
+         WHERE {{ {{ {old} }} UNION {{ BIND(<{subject}> AS ?s) }} OPTIONAL {{ {stamped} }} \
+         FILTER(!BOUND(?was) || ?was < {stamp}) \
+         FILTER NOT EXISTS {{ GRAPH <{STAMPS}> {{ {slot} ?held }} FILTER(?held >= {stamp}) }} }}"
     )
-}
-
-fn lock(subject: &Iri, stamp: Time) -> String {
-    let slot = format!("<{subject}> <{LOCKED}>");
-    let stamped = format!("GRAPH <{STAMPS}> {{ {slot} ?was }}");
-    format!(
-        "DELETE {{ {stamped} }} INSERT {{ GRAPH <{STAMPS}> {{ {slot} {} }} }} WHERE {{ OPTIONAL {{ {stamped} }} {} }}",
-        stamp.0,
-        unless_as_new(&slot, stamp)
-    )
-}
-
-fn unless_as_new(slot: &str, stamp: Time) -> String {
-    format!("FILTER NOT EXISTS {{ GRAPH <{STAMPS}> {{ {slot} ?held }} FILTER(?held >= {}) }}", stamp.0)
 }
