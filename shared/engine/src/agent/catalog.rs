@@ -1,30 +1,49 @@
 //! The ontology as an agent looks things up in it.
 
 use ontact_model::{Actor, Class, Field, FieldKind, Snapshot, json::write_term};
-use ontact_rdf::OrderedSet;
+use ontact_rdf::{OrderedSet, sparql::Answer};
 use serde_json::{Value, json};
 
 use crate::requests::actions;
 
 const FOUND: usize = 12;
+/// Rows or triples of a query that a model is shown.
+const SHOWN_ROWS: usize = 50;
 /// A word in a name says more than one in a description.
 const NAME_WEIGHT: f64 = 3.0;
 
 /// Lower-case stems, with `camelCase` and `snake_case` taken apart.
-fn words(text: &str) -> OrderedSet<String> {
+pub fn words(text: &str) -> OrderedSet<String> {
     let mut spaced = String::new();
     for (before, c) in std::iter::once(' ').chain(text.chars()).zip(text.chars()) {
         spaced.extend((c.is_uppercase() && before.is_lowercase()).then_some(' '));
         spaced.extend(c.to_lowercase());
     }
-    let stem = |word: &str| {
-        ["ing", "ed", "es", "e", "s"]
-            .iter()
-            .find_map(|end| word.strip_suffix(end).filter(|stem| stem.len() > 2))
-            .unwrap_or(word)
-            .to_owned()
-    };
     spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 1).map(stem).collect()
+}
+
+fn stem(word: &str) -> String {
+    fn without<'w>(word: &'w str, ends: &[&str]) -> &'w str {
+        ends.iter().find_map(|end| word.strip_suffix(end).filter(|stem| stem.len() > 2)).unwrap_or(word)
+    }
+    let singular = if word.ends_with("ss") { word } else { without(word, &["s"]) };
+    let mut letters: Vec<char> = without(singular, &["ing", "ed", "e"]).replace('y', "i").chars().collect();
+    // So that `pinned` meets `pin`, and `off` doesn't meet `of`.
+    if letters.len() > 3 {
+        letters.dedup();
+    }
+    letters.into_iter().collect()
+}
+
+/// Every action that the actor may use, in brief.
+pub(crate) fn list(snapshot: &Snapshot, actor: &Actor) -> Value {
+    let is_built_in = |action: &ontact_model::Action| {
+        ontact_model::dispatch::lineage(snapshot, action)
+            .any(|above| above.iri.as_str().starts_with(ontact_model::vocab::rars::NAMESPACE))
+    };
+    let usable = snapshot.actions().filter(|action| actions::usable(snapshot, action, actor).is_ok());
+    let brief = |action: &ontact_model::Action| json!([action.name, action.kind, action.description]);
+    usable.filter(|action| !is_built_in(action)).map(brief).collect()
 }
 
 /// The classes and usable actions that share the most, and the rarest, words with the query.
@@ -132,4 +151,29 @@ fn class_view(snapshot: &Snapshot, class: &Class) -> Value {
         "key": compact(&class.key),
         "fields": class.fields.iter().map(field).collect::<Vec<_>>(),
     })
+}
+
+/// A query's total and its first rows.
+pub(super) fn first_rows(answer: Answer) -> Value {
+    let (total, first): (usize, Vec<Value>) = match answer {
+        Answer::Boolean(answer) => return answer.into(),
+        Answer::Triples(triples) => (
+            triples.len(),
+            triples
+                .iter()
+                .take(SHOWN_ROWS)
+                .map(|t| json!([write_term(&t.subject, None), t.predicate, write_term(&t.object, None)]))
+                .collect(),
+        ),
+        Answer::Rows(answer) => (
+            answer.rows.len(),
+            answer
+                .rows
+                .iter()
+                .take(SHOWN_ROWS)
+                .map(|row| crate::results::row_json(&answer.variables, row))
+                .collect(),
+        ),
+    };
+    json!({"total": total, "first": first})
 }

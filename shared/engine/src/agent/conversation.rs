@@ -6,6 +6,7 @@ use ontact_rdf::Iri;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Errand;
 use crate::records::is_default;
 
 /// The most characters of one tool's result.
@@ -37,6 +38,14 @@ pub(crate) struct ToolCall {
     /// JSON text.
     #[serde(default)]
     pub arguments: String,
+}
+
+impl ToolCall {
+    /// Reads it as an enum that has a variant for each tool.
+    pub fn read<T: serde::de::DeserializeOwned>(&self) -> Result<T, String> {
+        let tagged = format!("{{{}: {}}}", Value::from(self.tool_name.as_str()), self.arguments);
+        serde_json::from_str(&tagged).map_err(|error| format!("This is not a call that can be made: {error}"))
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -111,6 +120,12 @@ pub(crate) struct Mind {
     pub invoked: BTreeMap<Iri, usize>,
     /// How many effects the target had when the current tool was called.
     pub effects_before: usize,
+    /// The pending call, if it takes several steps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub errand: Option<Errand>,
+    /// The plans that it has executed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub executed: Vec<String>,
 }
 
 impl Mind {
@@ -164,6 +179,11 @@ impl Mind {
         if let Some(place) = self.results.iter_mut().find(|place| place.is_none()) {
             *place = answered;
         }
+    }
+
+    pub fn end_errand(&mut self, outcome: Result<String, String>) {
+        self.errand = None;
+        self.answer(outcome);
     }
 
     /// Once every call has its result, they go back together in the next message.

@@ -5,15 +5,20 @@
 
 mod catalog;
 mod conversation;
+mod errand;
 pub(crate) mod healing;
+mod outside;
 mod tools;
 
 use std::sync::Arc;
 
-pub(crate) use catalog::{describe, search};
+pub use catalog::words;
+pub(crate) use catalog::{describe, list, search};
 pub(crate) use conversation::{Completion, Message, Mind, Tool, ToolCall, bounded};
+pub(crate) use errand::{Errand, Execution, PlannedTarget, Undoing};
 use ontact_model::{Action, Actor, Agent, Snapshot, vocab::rars};
 use ontact_rdf::{Facts, Iri, Term};
+pub use outside::Dialogue;
 use serde_json::{Map, Value, json};
 pub(crate) use tools::{Use, tools};
 

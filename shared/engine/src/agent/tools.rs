@@ -1,4 +1,5 @@
-//! The tools that every agent has. There are seven, however many actions a project has.
+//! The tools that every agent has. There are seven, however many actions a project has, and Ask & Act
+//! has three more.
 
 use ontact_model::{
     Action, ResultType, Snapshot,
@@ -34,7 +35,16 @@ pub(crate) enum Use {
         subjects: Option<Vec<String>>,
         keys: Option<Vec<Value>>,
         filter: Option<Vec<Condition>>,
+        select: Option<String>,
         payload: Option<Map<String, Value>>,
+    },
+    ListActions {},
+    ExecutePlan {
+        plan: String,
+    },
+    UndoRun {
+        run: String,
+        reason: String,
     },
     AskUser {
         question: String,
@@ -48,10 +58,59 @@ impl Use {
     /// The key of `finish` that names entities which exist, where a result is of their class.
     pub const EXISTING: &str = "existing_entities";
 
-    pub fn read(call: &ToolCall) -> Result<Self, String> {
-        let tagged = format!("{{{}: {}}}", Value::from(call.tool_name.as_str()), call.arguments);
-        serde_json::from_str(&tagged).map_err(|error| format!("This is not a call that can be made: {error}"))
+    pub fn read(call: &ToolCall, action: &Action) -> Result<Self, String> {
+        match call.read()? {
+            Self::ListActions {} | Self::ExecutePlan { .. } | Self::UndoRun { .. } if !converses(action) => {
+                Err(format!("There is no tool {}.", call.tool_name))
+            }
+            offered => Ok(offered),
+        }
     }
+}
+
+fn converses(action: &Action) -> bool {
+    action.iri.as_str() == "https://poliglot.io/rars/spec/os#DoWork"
+}
+
+fn text(description: &str) -> Value {
+    json!({"type": "string", "description": description})
+}
+
+pub(super) fn selector_schemas() -> Map<String, Value> {
+    let texts =
+        |description: &str| json!({"type": "array", "items": {"type": "string"}, "description": description});
+    let condition = json!({"type": "object", "required": ["property", "op"], "properties": {
+        "property": text("A field, or a path such as supplier.name"),
+        "op": {"type": "string", "enum": ["=", "!=", ">", ">=", "<", "<=", "in", "contains", "starts_with", "is_null", "not_null"]},
+        "value": {},
+    }});
+    Map::from_iter([
+        ("subjects".into(), texts("The targets' IRIs")),
+        ("keys".into(), texts("Or their keys")),
+        (
+            "filter".into(),
+            json!({"type": "array", "items": condition, "description": "Or conditions that must all hold"}),
+        ),
+        ("select".into(), text("Or a SPARQL SELECT of ?target")),
+    ])
+}
+
+fn conversation_tools() -> [Tool; 3] {
+    [
+        tool("list_actions", "List the actions that the user may use.", json!({}), &[]),
+        tool(
+            "execute_plan",
+            "Run a plan's allowed targets. The user is shown its calls and asked for a yes, so don't ask them yourself.",
+            json!({"plan": text("The id that plan_action gave")}),
+            &["plan"],
+        ),
+        tool(
+            "undo_run",
+            "Undo everything that an earlier run did. The user is asked for a yes.",
+            json!({"run": text("The run's id"), "reason": text("Why, for the record")}),
+            &["run", "reason"],
+        ),
+    ]
 }
 
 fn tool(tool_name: &'static str, text: &'static str, properties: Value, required: &[&str]) -> Tool {
@@ -63,16 +122,12 @@ fn tool(tool_name: &'static str, text: &'static str, properties: Value, required
 }
 
 pub(crate) fn tools(snapshot: &Snapshot, action: &Action) -> Vec<Tool> {
-    let text = |description: &str| json!({"type": "string", "description": description});
     let texts = json!({"type": "array", "items": {"type": "string"}});
     let (name, payload) =
         (text("The action's name"), json!({"type": "object", "description": "As its payload_schema says"}));
-    let condition = json!({"type": "object", "required": ["property", "op"], "properties": {
-        "property": text("A field, or a path such as supplier.name"),
-        "op": {"type": "string", "enum": ["=", "!=", ">", ">=", "<", "<=", "in", "contains", "starts_with", "is_null", "not_null"]},
-        "value": {},
-    }});
-    vec![
+    let mut planned = Map::from_iter([("action".into(), name.clone()), ("payload".into(), payload.clone())]);
+    planned.extend(selector_schemas());
+    let mut tools = vec![
         tool(
             "search_ontology",
             "Find classes, and the actions that you may use, by a few words.",
@@ -100,7 +155,7 @@ pub(crate) fn tools(snapshot: &Snapshot, action: &Action) -> Vec<Tool> {
         tool(
             "plan_action",
             "Show, for each of several targets, whether an action is allowed and what it would send. It changes nothing.",
-            json!({"action": name, "subjects": texts, "keys": texts, "filter": {"type": "array", "items": condition}, "payload": payload}),
+            planned.into(),
             &["action"],
         ),
         tool(
@@ -114,7 +169,9 @@ pub(crate) fn tools(snapshot: &Snapshot, action: &Action) -> Vec<Tool> {
             text: "End the work, with its result. Call it alone.",
             input_schema: finish_schema(snapshot, action).to_string(),
         },
-    ]
+    ];
+    tools.extend(converses(action).then(conversation_tools).into_iter().flatten());
+    tools
 }
 
 fn finish_schema(snapshot: &Snapshot, action: &Action) -> Value {

@@ -7,6 +7,7 @@ impl Driver<'_> {
     pub(super) fn answered(&mut self, task: &Task, answer: Answer) -> Step {
         let by = answer.by.clone().unwrap_or_default();
         match &task.purpose {
+            Purpose::Proceed(asked) if self.is_on_an_errand() => self.errand_answered(task, asked, answer),
             Purpose::Cancel(_) => {
                 self.session.answer_cancel(task, &answer);
                 Ok(Flow::Go)

@@ -1,9 +1,11 @@
 //! An agent goes one step: it is briefed, asks its model, or acts on one of the model's tool calls.
 
+mod errands;
+
 use std::{sync::Arc, time::Duration};
 
-use ontact_model::{Action, Actor, ActorKind, Agent, Handler, Kind, Snapshot, json::write_term};
-use ontact_rdf::{Facts, View, sparql::Answer};
+use ontact_model::{Action, Actor, Agent, Handler, Kind, Snapshot};
+use ontact_rdf::{Facts, View};
 use ontact_script::Output;
 use serde_json::{Map, Value, json};
 
@@ -17,9 +19,6 @@ use crate::{
     results::Producer,
     road::Road,
 };
-
-/// Rows or triples of a query that a model is shown.
-const SHOWN_ROWS: usize = 50;
 
 fn mind(target: &mut Target) -> Result<&mut Mind, Halt> {
     if let State::Reasoning(mind) = &mut top(target)?.state { Ok(mind) } else { Err(astray()) }
@@ -43,6 +42,9 @@ impl Driver<'_> {
         let actor = Arc::new(frame.invocation.actor(&run).as_agent(&action.name, &agent.grants));
         let invocation = frame.invocation.clone();
         let mind = mind(&mut self.target)?;
+        if mind.errand.is_some() {
+            return self.run_errand(&actor).await;
+        }
         match (mind.pending().cloned(), mind.heard.take()) {
             _ if mind.messages.is_empty() => {
                 self.brief(&snapshot, (action, agent), &actor, &invocation).await
@@ -59,7 +61,7 @@ impl Driver<'_> {
                 Ok(Flow::Go)
             }
             (Some(call), None) => {
-                let used = match Use::read(&call) {
+                let used = match Use::read(&call, action) {
                     Ok(tool) => self.use_tool(&snapshot, action, &actor, tool).await?,
                     Err(mistake) => Err(mistake),
                 };
@@ -166,29 +168,23 @@ impl Driver<'_> {
         let used = match tool {
             Use::SearchOntology { query } => Ok(Used::Said(agent::search(snapshot, actor, &query))),
             Use::Describe { name } => return Ok(agent::describe(snapshot, actor, &name).map(Used::Said)),
-            Use::QueryGraph { sparql } => {
-                engine.query(actor, &sparql).await.map(|answer| Used::Said(shown(answer)))
-            }
+            Use::QueryGraph { sparql } => engine.query_briefly(actor, &sparql).await.map(Used::Said),
             Use::InvokeAction { action, subject, key, payload } => {
                 self.invoke_for(snapshot, own, actor, &action, Invoke { subject, key, payload }).await
             }
-            Use::PlanAction { action, subjects, keys, filter, payload } => {
-                let selector = subjects
-                    .map(Selector::Subjects)
-                    .or(keys.map(Selector::Keys))
-                    .or(filter.map(Selector::Filter));
+            Use::PlanAction { action, subjects, keys, filter, select, payload } => {
                 let wait = Wait { until: self.session.safe_until() };
-                engine
-                    .plan(
-                        actor,
-                        &action,
-                        selector.unwrap_or(Selector::Nothing),
-                        payload.unwrap_or_default(),
-                        wait,
-                    )
-                    .await
-                    .map(Used::Said)
+                match Selector::one_of(subjects, keys, filter, select) {
+                    Ok(selector) => engine
+                        .plan(actor, &action, selector, payload.unwrap_or_default(), wait)
+                        .await
+                        .map(Used::Said),
+                    Err(refusal) => Err(refusal),
+                }
             }
+            Use::ListActions {} => Ok(Used::Said(agent::list(snapshot, actor))),
+            Use::ExecutePlan { plan } => self.execute_plan(snapshot, actor, plan).await,
+            Use::UndoRun { run, reason } => self.undo_run(actor, run, reason).await,
             Use::AskUser { question, choices } => self.ask_user(own, question, choices),
             Use::Finish(result) => return self.finish(snapshot, own, actor, &result).await,
         };
@@ -217,31 +213,37 @@ impl Driver<'_> {
         }
         self.known = Known::default();
         let invocation = self.engine().invocation(snapshot, &mut self.known, actor, callee, request).await?;
+        self.allow_for(snapshot, callee, 1)?;
         let effects = self.target.effects.len();
-        let Ok(mind) = mind(&mut self.target) else {
-            return Err(Refusal::Conflict("the agent is gone".into()));
-        };
-        if callee.kind == Kind::Mutation {
-            // Counted by the interface, or each overload's name would give it another allowance.
-            let root = ontact_model::dispatch::lineage(snapshot, callee).last().unwrap_or(callee);
-            let times = mind.invoked.entry(root.iri.clone()).or_default();
-            if *times >= callee.max_targets.min(root.max_targets) {
-                return Err(Refusal::TooManyTargets(format!(
-                    "{} has been invoked {times} times, which is its max_targets",
-                    callee.name
-                )));
-            }
-            *times += 1;
-        }
-        mind.effects_before = effects;
+        self.own_mind()?.effects_before = effects;
         self.target.push(Invocation { agent: Some(actor.clone()), ..invocation });
         Ok(Used::Under(Flow::Go))
     }
 
-    fn ask_user(&mut self, own: &Action, question: String, choices: Vec<String>) -> Result<Used, Refusal> {
-        if self.session.head.run.actor.kind == ActorKind::Service {
-            return Err(Refusal::Forbidden("a service started this work, so there is nobody to ask".into()));
+    fn own_mind(&mut self) -> Result<&mut Mind, Refusal> {
+        mind(&mut self.target).map_err(|_| Refusal::Conflict("the agent is gone".into()))
+    }
+
+    /// Counts `targets` more against a Mutation's `max_targets`.
+    fn allow_for(&mut self, snapshot: &Snapshot, callee: &Action, targets: usize) -> Result<(), Refusal> {
+        if callee.kind == Kind::Mutation {
+            // Counted by the interface, or each overload's name would give it another allowance.
+            let root = ontact_model::dispatch::lineage(snapshot, callee).last().unwrap_or(callee);
+            let most = callee.max_targets.min(root.max_targets);
+            let times = self.own_mind()?.invoked.entry(root.iri.clone()).or_default();
+            if *times + targets > most {
+                return Err(Refusal::TooManyTargets(format!(
+                    "{} has been invoked {times} times, and its max_targets is {most}",
+                    callee.name
+                )));
+            }
+            *times += targets;
         }
+        Ok(())
+    }
+
+    fn ask_user(&mut self, own: &Action, question: String, choices: Vec<String>) -> Result<Used, Refusal> {
+        self.require_origin_user()?;
         let mut task = self.session.task(
             Purpose::Question { assignees: Vec::new(), choices, multiple: false },
             agent::bounded(question, 1),
@@ -308,28 +310,4 @@ impl Driver<'_> {
         }
         Ok(None)
     }
-}
-
-fn shown(answer: Answer) -> Value {
-    let (total, first): (usize, Vec<Value>) = match answer {
-        Answer::Boolean(answer) => return answer.into(),
-        Answer::Triples(triples) => (
-            triples.len(),
-            triples
-                .iter()
-                .take(SHOWN_ROWS)
-                .map(|t| json!([write_term(&t.subject, None), t.predicate, write_term(&t.object, None)]))
-                .collect(),
-        ),
-        Answer::Rows(answer) => (
-            answer.rows.len(),
-            answer
-                .rows
-                .iter()
-                .take(SHOWN_ROWS)
-                .map(|row| crate::results::row_json(&answer.variables, row))
-                .collect(),
-        ),
-    };
-    json!({"total": total, "first": first})
 }

@@ -1,0 +1,188 @@
+//! Ask & Act: a conversation is a series of `rars-os:DoWork` runs, each told what came of those before it.
+
+use std::sync::Arc;
+
+use ontact_model::{Actor, policy::Consent};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::{Invoke, Reply, RunView, Wait, is_id};
+use crate::{
+    Engine, Refusal, digest,
+    plans::{Plan, Stage, plan_key},
+    records::{Head, Purpose, Record, Work, choice, run_key},
+};
+
+const DO_WORK: &str = "rars-os:DoWork";
+/// The earlier messages that the model is told of, and the characters that it is shown of each.
+const REMEMBERED: usize = 12;
+const SHOWN: usize = 2000;
+
+/// It is named for its first run.
+#[derive(Serialize, Deserialize)]
+struct Conversation {
+    /// The `sub` of whoever began it, and the agent through which they did.
+    owner: (String, Option<String>),
+    /// The latest messages.
+    turns: Vec<Turn>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Turn {
+    run: String,
+    /// The digest of its idempotency key.
+    claim: Option<String>,
+    /// It answered a task of that run, and didn't start it.
+    is_answer: bool,
+}
+
+fn conversation_key(id: &str) -> String {
+    format!("conversation/{id}")
+}
+
+fn owner(actor: &Actor) -> (String, Option<String>) {
+    (actor.sub.clone(), actor.agent().map(str::to_owned))
+}
+
+impl Engine {
+    /// Gives the conversation's id, and the run that works on the message or that it answered.
+    pub async fn ask(
+        &self,
+        actor: &Arc<Actor>,
+        message: String,
+        conversation: Option<String>,
+        idempotency_key: Option<&str>,
+        wait: Wait,
+    ) -> Result<(String, RunView), Refusal> {
+        let claim = idempotency_key.map(|key| digest(&key));
+        let mut payload = Map::from_iter([("message".to_owned(), json!(message))]);
+        if let Some(id) = &conversation {
+            let turns = self.conversation(actor, id).await?.turns;
+            // A message that is sent again must answer no later task, and have the payload that it first had.
+            let before = turns.iter().position(|turn| claim.is_some() && turn.claim == claim);
+            if let Some(answer) = before.and_then(|at| turns.get(at)).filter(|turn| turn.is_answer) {
+                return Ok((id.clone(), self.follow_run(actor, &answer.run, wait).await?));
+            }
+            let asked = turns.iter().take(before.unwrap_or(turns.len())).filter(|turn| !turn.is_answer);
+            let keys = asked.map(|turn| run_key(&turn.run));
+            let loaded = self.load_all::<Record>(&keys.collect::<Vec<_>>()).await?;
+            let earlier: Vec<Record> = loaded.into_iter().filter_map(|loaded| loaded.record).collect();
+            if let Some(last) = earlier.last().filter(|_| before.is_none())
+                && let Some((task, reply)) = as_answer(&last.head, &message)?
+            {
+                let run = self.answer(actor, task, reply, wait).await?;
+                if claim.is_some() {
+                    self.remember(actor, id, Turn { run: last.head.run.id.clone(), claim, is_answer: true })
+                        .await;
+                }
+                return Ok((id.clone(), run));
+            }
+            payload.insert(
+                "earlier".into(),
+                earlier.iter().map(recollection).collect::<Value>().to_string().into(),
+            );
+        }
+        let request = Invoke { payload: Some(payload), ..Invoke::default() };
+        let run = self.invoke(actor, DO_WORK, request, idempotency_key, wait).await?;
+        let turn = Turn { run: run.id.clone().unwrap_or_default(), claim, is_answer: false };
+        let id = conversation.unwrap_or_else(|| turn.run.clone());
+        self.remember(actor, &id, turn).await;
+        Ok((id, run))
+    }
+
+    /// Someone else's conversation doesn't exist for the caller, even if they are an operator.
+    async fn conversation(&self, actor: &Actor, id: &str) -> Result<Conversation, Refusal> {
+        let found = if is_id(id) { self.load(&conversation_key(id)).await?.record } else { None };
+        found.filter(|found: &Conversation| found.owner == owner(actor)).ok_or_else(|| {
+            Refusal::NotFound(format!("there is no conversation {id}; leave `conversation` out to begin one"))
+        })
+    }
+
+    /// The message has taken effect, so the caller must get its run whatever becomes of this.
+    async fn remember(&self, actor: &Actor, id: &str, turn: Turn) {
+        if let Err(cause) = self.add_turn(actor, id, turn).await {
+            tracing::warn!(conversation = id, %cause, "a message is missing from its conversation");
+        }
+    }
+
+    async fn add_turn(&self, actor: &Actor, id: &str, turn: Turn) -> Result<(), Refusal> {
+        for _ in 0..8 {
+            let loaded = self.load::<Conversation>(&conversation_key(id)).await?;
+            let (mut turns, expect) =
+                (loaded.record.map(|found| found.turns).unwrap_or_default(), loaded.expect);
+            if turns.contains(&turn) {
+                return Ok(());
+            }
+            turns.push(turn.clone());
+            turns.drain(..turns.len().saturating_sub(REMEMBERED));
+            let conversation = Conversation { owner: owner(actor), turns };
+            if self
+                .commit(&[self.put(conversation_key(id), expect, &conversation, Some(self.retained_until()))])
+                .await?
+            {
+                return Ok(());
+            }
+        }
+        Err(Refusal::Conflict("too many messages came at once".into()))
+    }
+
+    /// A run once it has ended or waits for a person, or as it stands when the wait is over.
+    pub async fn follow_run(&self, actor: &Actor, id: &str, wait: Wait) -> Result<RunView, Refusal> {
+        self.await_run(&self.visible_head(actor, id).await?.key(), wait).await
+    }
+
+    pub(crate) async fn visible_head(&self, actor: &Actor, id: &str) -> Result<Head, Refusal> {
+        Ok(self.visible_run(actor, id).await?.head)
+    }
+
+    pub(crate) async fn rested(&self, key: &str, wait: Wait) -> Result<Record, Refusal> {
+        self.settled(key, wait).await
+    }
+
+    /// A plan that this agent made, and that is ready and has not expired.
+    pub(crate) async fn plan_to_execute(&self, agent: &Actor, id: &str) -> Result<Plan, Refusal> {
+        let found = if is_id(id) { self.load::<Plan>(&plan_key(id)).await?.record } else { None };
+        let plan = found.filter(|plan| owner(&plan.actor) == owner(agent));
+        let plan = plan.ok_or_else(|| Refusal::NotFound(format!("there is no plan {id}")))?;
+        match plan.stage {
+            Stage::Ready { expires } if expires > self.now() => Ok(plan),
+            Stage::Making { .. } => Err(Refusal::Conflict("the plan isn't ready yet".into())),
+            _ => Err(Refusal::Expired("the plan can no longer be executed; make it again".into())),
+        }
+    }
+}
+
+/// While the last run waits for the conversation's owner, a message is their answer. No model judges a yes.
+fn as_answer<'h>(head: &'h Head, message: &str) -> Result<Option<(&'h str, Reply)>, Refusal> {
+    let Some(task) = head.open_task() else { return Ok(None) };
+    let answer = match &task.purpose {
+        Purpose::Question { assignees, .. } if assignees.is_empty() => message.trim(),
+        Purpose::Proceed(Consent::Escalation) => {
+            match message.trim().trim_end_matches(['.', '!']).to_lowercase().as_str() {
+                "yes" | "y" | choice::APPROVE => choice::APPROVE,
+                "no" | "n" | choice::REJECT => choice::REJECT,
+                _ => return Err(Refusal::Conflict(format!("{}: say yes or no first", task.label))),
+            }
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some((&task.id, Reply { answer: Some(answer.into()), ..Reply::default() })))
+}
+
+fn recollection(Record { head, work }: &Record) -> Value {
+    let cut = |text: Option<&Value>| Some(text?.as_str()?.chars().take(SHOWN).collect::<String>());
+    let (summary, effects) = match work {
+        Work::Target(target) => {
+            (target.results.first().and_then(|report| report.get("summary")), target.effects.len())
+        }
+        Work::Bulk(_) => (None, 0),
+    };
+    json!({
+        "run": head.run.id,
+        "message": cut(head.run.payload.get("message")),
+        "status": head.status.of_run(),
+        "summary": cut(summary),
+        "error": head.error.as_ref().map(|failure| &failure.message),
+        "effects": effects,
+    })
+}
