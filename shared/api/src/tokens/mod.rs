@@ -30,6 +30,8 @@ pub struct Verifier {
     /// The embedded host's own key.
     own: Option<(String, DecodingKey)>,
     issuer: Option<Issuer>,
+    /// The audience of tokens for `/mcp`, which are agents' wherever they are used.
+    mcp_audience: Option<String>,
     verified: RwLock<HashMap<Box<str>, Verified>>,
 }
 
@@ -58,7 +60,36 @@ impl Verifier {
             (None, _) => None,
         };
         let own = own.map(|key| Ok::<_, String>((key.id(), key.decoding()?))).transpose()?;
-        Ok(Self { clock: engine.ports().clock.clone(), own, issuer, verified: RwLock::default() })
+        let beside_the_api =
+            issuer.as_ref().map(|issuer| format!("{}/mcp", issuer.audience.trim_end_matches('/')));
+        let mcp_audience = setting("ONTACT_AUTH_MCP_AUDIENCE", beside_the_api);
+        Ok(Self {
+            clock: engine.ports().clock.clone(),
+            own,
+            issuer,
+            mcp_audience,
+            verified: RwLock::default(),
+        })
+    }
+
+    pub(crate) fn mcp_audience(&self) -> Option<&str> {
+        self.mcp_audience.as_deref()
+    }
+
+    pub(crate) fn issuer_url(&self) -> Option<&str> {
+        self.issuer.as_ref().map(|issuer| issuer.url.as_str())
+    }
+
+    /// A token for an MCP endpoint is in a model's hands. Unless it names its agent, that is its client.
+    fn mark_agent(&self, claims: &mut Map<String, Value>) {
+        let audiences =
+            claims.get("aud").map(|aud| aud.as_array().map_or(std::slice::from_ref(aud), Vec::as_slice));
+        let is_mcp = |audience: &str| Some(audience) == self.mcp_audience() || audience.ends_with("/mcp");
+        if audiences.into_iter().flatten().filter_map(Value::as_str).any(is_mcp) {
+            let client = ["client_id", "azp"].into_iter().find_map(|name| claims.get(name)?.as_str());
+            let act = serde_json::json!({"sub": client.unwrap_or("mcp")});
+            claims.entry("act").or_insert(act);
+        }
     }
 
     pub(crate) async fn verify(&self, token: &str) -> Result<Arc<Actor>, Refusal> {
@@ -88,7 +119,7 @@ impl Verifier {
                 validation.validate_aud = true;
                 validation.set_required_spec_claims(&["exp", "iss", "aud"]);
                 validation.set_issuer(&[&issuer.url]);
-                validation.set_audience(&[&issuer.audience]);
+                validation.set_audience(&[&issuer.audience, self.mcp_audience().unwrap_or(&issuer.audience)]);
                 (issuer.key(header.kid.as_deref(), now).await?, issuer.roles_claim.as_str())
             }
             _ => return Err(refuse("it wasn't signed with this data folder's key")),
@@ -97,8 +128,9 @@ impl Verifier {
         if key.family() == AlgorithmFamily::Hmac {
             return Err(refuse("its algorithm is not accepted"));
         }
-        let claims =
+        let mut claims =
             jsonwebtoken::decode::<Map<String, Value>>(token, &key, &validation).map_err(refuse)?.claims;
+        self.mark_agent(&mut claims);
         let time =
             |name: &str| claims.get(name).and_then(Value::as_f64).map(|seconds| Time((seconds * 1e6) as i64));
         let expires = time("exp").filter(|expires| now < *expires).ok_or_else(|| refuse("it has expired"))?;

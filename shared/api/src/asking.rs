@@ -1,0 +1,46 @@
+//! Ask & Act, and MCP.
+
+mod mcp;
+mod resource;
+mod tools;
+
+use axum::{
+    Router,
+    routing::{get, post},
+};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::{
+    Shared,
+    answer::{self, Answer},
+    request::{Call, detached},
+};
+
+pub(crate) fn routes() -> Router<Shared> {
+    Router::new()
+        .route("/v1/ask", post(ask))
+        .route("/mcp", post(mcp::serve))
+        .route(resource::METADATA, get(resource::metadata))
+        .route(&format!("{}/mcp", resource::METADATA), get(resource::metadata))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct AskRequest {
+    message: String,
+    conversation: Option<String>,
+}
+
+async fn ask(mut call: Call) -> Answer {
+    let (AskRequest { message, conversation }, wait) = (call.json().await?, call.wait());
+    let key = call.header("idempotency-key")?.map(|key| key.trim_matches('"').to_owned());
+    let (key, Call { engine, actor, .. }) = (key.filter(|key| !key.is_empty()), call);
+    detached(async move {
+        let (conversation, run) = engine.ask(&actor, message, conversation, key.as_deref(), wait).await?;
+        let mut body = json!(run);
+        body.as_object_mut().map(|body| body.insert("conversation".into(), conversation.into()));
+        answer::json(answer::run(&run)?.status(), &body)
+    })
+    .await
+}
