@@ -20,6 +20,7 @@ pub const SUPPLY_CHAIN: Sample = sample!(
     "supply-chain",
     [
         "ontact.toml",
+        "golden.yaml",
         "actions/expedite-shipment.yaml",
         "actions/hold-purchase-order.yaml",
         "actions/notify-customer.yaml",
