@@ -67,8 +67,9 @@ class Host:
     url: str
     signing: list[str]
 
-    def caller(self, name: str, *roles: str) -> Caller:
+    def caller(self, name: str, *roles: str, agent: str | None = None) -> Caller:
         command = [BINARY, "token", *self.signing, "--sub", name, "--role", *roles]
+        command += ["--agent", agent] if agent else []
         return Caller(self.url, subprocess.check_output(command, text=True, env=environment({}, {})).strip())
 
 

@@ -5,8 +5,8 @@ set -euo pipefail
 fail() { echo "error: $*" >&2; exit 1; }
 
 name=${1:-}
-if [[ ! $name =~ ^(apis|example|example-aws|llama)$ ]]; then
-  echo "usage: checks/run.sh apis|example|example-aws|llama [PYTEST_ARGUMENT...]" >&2
+if [[ ! $name =~ ^(apis|example|example-aws|llama|mcp|mcp-aws)$ ]]; then
+  echo "usage: checks/run.sh apis|example|example-aws|llama|mcp|mcp-aws [PYTEST_ARGUMENT...]" >&2
   exit 2
 fi
 shift
@@ -54,5 +54,9 @@ case $name in
   example) export CHECK_HOST=embedded ;;
   example-aws) export CHECK_HOST=aws ;;
   llama) prepare_llama ;;
+  mcp | mcp-aws)
+    install mcp mcp==2.3.0
+    if [[ $name == mcp ]]; then export CHECK_HOST=embedded; else export CHECK_HOST=aws; fi
+    ;;
 esac
 exec "$venv/bin/pytest" --verbose --tb=short -p no:cacheprovider "$root/checks/test_${name%-aws}.py" "$@"

@@ -89,6 +89,10 @@ impl Client {
         self.http.request(method, format!("{}/v1{path}", self.url)).bearer_auth(&self.token)
     }
 
+    pub fn mcp(&self) -> RequestBuilder {
+        self.http.post(format!("{}/mcp", self.url)).bearer_auth(&self.token)
+    }
+
     /// A refusal is a [`Problem`]. A run that failed is an answer.
     pub async fn text(&self, request: RequestBuilder) -> anyhow::Result<String> {
         let response = request.send().await.with_context(|| {

@@ -1,8 +1,11 @@
 //! The `ontact` command: checks and compiles projects, serves them, and is a client of either host.
 
+mod ask;
 mod client;
 mod commands;
 mod demo;
+mod golden;
+mod mcp;
 mod output;
 mod project;
 mod reload;
@@ -63,6 +66,13 @@ enum Command {
     Query(graph::Query),
     /// Load an RDF file into the graph
     Load(graph::Load),
+    /// Say what you want in your own words
+    Ask(ask::Ask),
+    /// Serve MCP over stdio, for a host and with an agent's token
+    Mcp(mcp::Mcp),
+    /// Build an action from a Golden Command, or dry-run them all
+    #[command(subcommand)]
+    Golden(golden::Golden),
     /// Validate RDF against SHACL shapes
     Validate(standards::Validate),
     /// Apply an RML mapping, and print N-Quads
@@ -92,6 +102,9 @@ async fn run(command: Command) -> Outcome {
         Command::Answer(command) => command.run().await,
         Command::Query(command) => command.run().await,
         Command::Load(command) => command.run().await,
+        Command::Ask(command) => command.run().await,
+        Command::Mcp(command) => command.run().await,
+        Command::Golden(command) => command.run().await,
         Command::Validate(command) => command.run(),
         Command::Map(command) => command.run(),
         Command::Operations(command) => command.run(),

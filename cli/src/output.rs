@@ -77,7 +77,7 @@ fn calls(calls: &Value) -> String {
     members(calls).iter().map(|call| format!("    {}\n", line(call).trim_end())).collect()
 }
 
-fn planned(targets: &Value) -> String {
+pub fn planned(targets: &Value) -> String {
     let verdict = |target: &Value| if target["allowed"] == true { "allowed" } else { "denied " };
     let lines = |target: &Value| {
         format!(
@@ -91,13 +91,15 @@ fn planned(targets: &Value) -> String {
     members(targets).iter().map(lines).collect()
 }
 
-pub fn plan(plan: &Value) -> String {
-    let [id, action, allowed, denied] = ["id", "action", "allowed", "denied"].map(|name| text(&plan[name]));
+/// A plan's action and counts.
+pub fn tally(plan: &Value) -> String {
+    let [action, allowed, denied] = ["action", "allowed", "denied"].map(|name| text(&plan[name]));
     let approval = if plan["needs_approval"] == true { ", needs approval" } else { "" };
-    format!(
-        "plan {id} for {action}: {allowed} allowed, {denied} denied{approval}\n{}",
-        planned(&plan["targets"])
-    )
+    format!("{action}: {allowed} allowed, {denied} denied{approval}")
+}
+
+pub fn plan(plan: &Value) -> String {
+    format!("plan {} for {}\n{}", text(&plan["id"]), tally(plan), planned(&plan["targets"]))
 }
 
 pub fn run(run: &Value) -> String {

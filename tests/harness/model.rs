@@ -10,11 +10,13 @@ use axum::{
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::Subject;
+use super::{Scene, Subject};
 
 pub const MODEL_KEY: &str = "the-models-key";
 pub const ANTHROPIC: &str = "POST /anthropic/v1/messages";
 pub const OPENAI: &str = "POST /openai/v1/chat/completions";
+/// In a call's arguments, this stands for the `id` that the last tool result began with.
+pub const LAST_ID: &str = "$last_id";
 
 /// One reply. With no calls, the model only talks.
 #[derive(Default, Clone)]
@@ -56,6 +58,15 @@ pub fn tool_results(subject: &Subject) -> Vec<String> {
     results.map(|result| result["content"].as_str().unwrap().into()).collect()
 }
 
+/// For a command that asks the model itself: the variables that the host has.
+pub fn host_variables(scene: &Scene) -> Vec<(String, String)> {
+    scene.world.site.variables.clone()
+}
+
+pub fn host_url(scene: &Scene) -> String {
+    scene.world.url()
+}
+
 pub fn routes() -> Router {
     Router::new()
         .route("/v1/messages", post(messages))
@@ -86,11 +97,14 @@ fn next(
     let turns = scripts.iter().find(|(key, _)| first.contains(*key)).map_or(&[][..], |(_, turns)| turns);
     require(!turns.is_empty(), "no script is about this")?;
     let turn = &turns[number.min(turns.len() - 1)];
+    let last = messages.last().map(Value::to_string).unwrap_or_default();
+    let id = last.split(r#"{\"id\":\""#).nth(1).and_then(|rest| rest.split('\\').next()).unwrap_or_default();
+    let filled = |with: &Value| serde_json::from_str(&with.to_string().replace(LAST_ID, id)).unwrap();
     let calls = turn
         .calls
         .iter()
         .enumerate()
-        .map(|(at, (tool, with))| wire(format!("call_{number}_{at}"), tool, with));
+        .map(|(at, (tool, with))| wire(format!("call_{number}_{at}"), tool, &filled(with)));
     Ok((turn.cut_off, calls.collect()))
 }
 

@@ -61,7 +61,7 @@ fn an_agent_is_briefed_looks_things_up_and_mends_its_result(s: &Scene) {
                 ("search_ontology", json!({"query": "employees"})),
                 ("describe", json!({"name": "tasks:Employee"})),
                 ("query_graph", json!({"sparql": "SELECT ?who { ?who tasks:skill 'databases' }"})),
-                ("query_graph", json!({"sparql": "SELECT * { ?s ?p ?o } LIMIT 5000"})),
+                ("query_graph", json!({"sparql": "SELECT ?p { ?s ?p ?o } LIMIT 5000"})),
             ]),
             finish(
                 json!({"priority": "Urgent", "suggestedAssignee": "https://example.org/employee/made-up"}),
