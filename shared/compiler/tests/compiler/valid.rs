@@ -141,7 +141,7 @@ fn the_example_project_compiles() {
     let compiled = compiled(&reference().join("example"));
     assert_eq!(
         (compiled.definitions.actions.len(), compiled.warnings.len()),
-        (7, 1),
+        (12, 0),
         "{}",
         compiled.warnings
     );
