@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from loopback import Mock, Reply, Request, free_ports, mock
 
 SAMPLE = Path(__file__).resolve().parent.parent / "ontologies/samples/supply-chain"
 SECRETS = {"wms-password": "dummy-wms", "erp-key": "dummy-erp", "crm-client-secret": "dummy-crm"}
+METADATA = "/.well-known/oauth-protected-resource/mcp"
 NEEDS_NOBODY = ("running", "compensating")
 
 
@@ -127,8 +129,11 @@ def test_a_persons_token_is_refused_with_the_way_to_the_issuer(world: World) -> 
     headers = {"Authorization": f"Bearer {world.person.token}"}
     refused = httpx2.post(f"{world.person.url}/mcp", json={}, headers=headers, timeout=hosts.PATIENCE, trust_env=False)
     assert refused.status_code == 401
-    status, body = hosts.send("GET", extract_resource_metadata_from_www_auth(refused) or "", {})
+    # The emulator serves an API below a path of its own, and doesn't tell the function of it.
+    public = re.sub(r"/_aws/execute-api/[^/]+", "", world.person.url)
+    assert extract_resource_metadata_from_www_auth(refused) == public + METADATA
+    status, body = hosts.send("GET", world.person.url + METADATA, {})
     assert status == 200, body
     metadata = ProtectedResourceMetadata.model_validate(body)
-    assert str(metadata.resource) == f"{world.person.url}/mcp"
+    assert str(metadata.resource) == f"{public}/mcp"
     assert len(metadata.authorization_servers) == 1
