@@ -114,7 +114,8 @@ async fn run(command: Command) -> Outcome {
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
     let filter = tracing_subscriber::EnvFilter::try_from_env("ONTACT_LOG").unwrap_or_else(|_| "warn".into());
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(false).init();
+    let log = tracing_subscriber::fmt().json().flatten_event(true).with_span_list(false);
+    log.with_env_filter(filter).with_writer(std::io::stderr).init();
     let outcome = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .thread_stack_size(STACK)
