@@ -2,6 +2,8 @@
 
 use ontact_rdf::{Facts, Term, View, syntax, vocab::rdfs};
 
+const STANDARDS: [&str; 2] = ["http://www.w3.org/", "http://w3id.org/rml/"];
+
 #[test]
 fn every_term_of_ours_that_is_used_is_explained() {
     let mut facts = Facts::default();
@@ -12,7 +14,7 @@ fn every_term_of_ours_that_is_used_is_explained() {
     assert!(!facts.is_empty());
     for triple in facts.triples() {
         for term in [triple.subject, Term::Iri(triple.predicate), triple.object] {
-            if term.as_iri().is_some_and(|iri| !iri.as_str().starts_with("http://www.w3.org/")) {
+            if term.as_iri().is_some_and(|iri| !STANDARDS.iter().any(|own| iri.as_str().starts_with(own))) {
                 assert_eq!(facts.values(&term, &rdfs::COMMENT).len(), 1, "{term}");
             }
         }
