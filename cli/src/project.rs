@@ -6,7 +6,6 @@ use anyhow::{Context, bail};
 use clap::Args;
 use ontact_compiler::{Compiled, Diagnostics};
 use ontact_model::Snapshot;
-use ontact_rdf::{Facts, Iri};
 use serde_json::json;
 
 use crate::{
@@ -44,13 +43,6 @@ pub fn compile(folder: &Path) -> anyhow::Result<Compiled> {
             bail!("the project can't be compiled")
         }
     }
-}
-
-/// The graph holds no blank nodes.
-pub fn first_data(data: Facts) -> Facts {
-    data.name_blank_nodes(|label| {
-        Iri::trusted(format!("urn:ontact:node:data:{}", ontact_model::request::escape(label)))
-    })
 }
 
 #[derive(Args)]
@@ -105,11 +97,7 @@ impl Compile {
         if let Some(path) = &self.data_out {
             write(
                 path,
-                first_data(compiled.data)
-                    .triples()
-                    .map(|triple| format!("{triple}\n"))
-                    .collect::<String>()
-                    .as_bytes(),
+                compiled.data.triples().map(|triple| format!("{triple}\n")).collect::<String>().as_bytes(),
             )?;
         }
         let (id, size) = (snapshot.id(), snapshot.bytes().len());

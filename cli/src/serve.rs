@@ -76,7 +76,7 @@ impl Host {
             Some(remote) => Arc::new(remote),
             None => {
                 let local = LocalGraph::new(database.clone());
-                local.seed(&project::first_data(compiled.data)).await?;
+                local.seed(&compiled.data).await?;
                 Arc::new(local)
             }
         };

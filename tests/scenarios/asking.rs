@@ -23,6 +23,8 @@ pub fn topic() -> Topic {
         a_message_that_is_sent_again_starts_no_second_run,
         a_yes_that_is_sent_again_answers_no_later_task,
         an_undo_whose_question_a_refused_cancel_withdrew_is_asked_again,
+        undoing_a_conversations_work_needs_the_roles_that_it_took,
+        a_later_message_cannot_execute_the_same_plan,
         mcp_takes_only_agents_and_says_where_tokens_come_from,
         an_mcp_client_plans_waits_for_a_person_and_cancels,
         mcp_refuses_what_it_cannot_read,
@@ -112,6 +114,7 @@ fn a_plan_waits_for_one_yes_and_a_later_message_undoes_it(s: &Scene) {
         [call("undo_run", json!({"run": run.id(), "reason": "a mistake"})), report("Undone.")],
     );
     let undoing = say(&worker, "take that back", Some(&asked)).asks("escalation");
+    let undoing = undoing.says(&format!("started by {}: Item.raise on {}", worker.sub, items[0].iri));
     let briefing = model::requests(&items[0]).pop().unwrap()["messages"][0].to_string();
     assert!(briefing.contains(run.id()) && briefing.contains("Done."), "{briefing}");
     items[0].is_raised();
@@ -240,4 +243,30 @@ fn the_command_line_holds_a_conversation(s: &Scene) {
     let said = golden::succeeds(command.stdin(input));
     assert!(said.contains("PUT") && said.ends_with("Say yes or no.\nDone.\n"), "{said}");
     item.is_raised();
+}
+
+fn undoing_a_conversations_work_needs_the_roles_that_it_took(s: &Scene) {
+    let (item, chief) = (s.item(), s.person("ana", &["scm_operator", "chief"]));
+    model::script(
+        &item,
+        [call("invoke_action", json!({"action": "BookOwn", "key": item.key})), report("Booked.")],
+    );
+    let run = chief.answer(&say(&chief, &item.key, None).asks("escalation"), "approve").ends("succeeded");
+    s.person("ana", &["scm_operator"]).cancel(&run).refused(403, "forbidden");
+    let agent = chief.with_token(&["--agent", "copilot", "--agent-role", "scm_operator"]);
+    let cancelling = agent.cancel(&run).asks("escalation").says("An agent of");
+    assert_eq!(item.standing().bookings.len(), 1);
+    chief.answer(&cancelling, "approve").ends("cancelled");
+    item.is_as_it_began();
+}
+
+fn a_later_message_cannot_execute_the_same_plan(s: &Scene) {
+    let items = s.items::<1>();
+    let asked = ask_to_raise(&s.worker(), &items);
+    s.worker().answer(&asked.becomes("waiting"), "approve").ends("succeeded");
+    let plan = tool_results(&items[0])[0].parse::<Value>().unwrap()["id"].take();
+    model::script(&items[0], [call("execute_plan", json!({"plan": plan})), report("No.")]);
+    say(&s.worker(), "once more", Some(&asked)).ends("succeeded");
+    assert!(last_told(&items[0]).contains("executed already"));
+    items[0].is_raised();
 }

@@ -2,7 +2,7 @@
 
 use axum::{extract::State, response::IntoResponse};
 use http::{StatusCode, header::CONTENT_TYPE};
-use ontact_engine::{Condition, Refusal, Selector};
+use ontact_engine::{Condition, Selector};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -67,18 +67,7 @@ fn plan_answer(plan: &Value) -> Answer {
 pub(crate) async fn plan(mut call: Call) -> Answer {
     let (name, wait) = (call.name().await?, call.wait());
     let PlanRequest { subjects, keys, filter, select, payload } = call.json().await?;
-    let selectors = [
-        subjects.map(Selector::Subjects),
-        keys.map(Selector::Keys),
-        filter.map(Selector::Filter),
-        select.map(Selector::Select),
-    ];
-    let mut selectors = selectors.into_iter().flatten();
-    let (selector, None) = (selectors.next().unwrap_or(Selector::Nothing), selectors.next()) else {
-        return Err(
-            Refusal::Malformed("give only one of `subjects`, `keys`, `filter` and `select`".into()).into()
-        );
-    };
+    let selector = Selector::one_of(subjects, keys, filter, select)?;
     let Call { engine, actor, .. } = call;
     detached(async move {
         plan_answer(&engine.plan(&actor, &name, selector, payload.unwrap_or_default(), wait).await?)

@@ -35,7 +35,7 @@ use crate::{
 #[derive(Debug)]
 pub struct Compiled {
     pub definitions: Definitions,
-    /// `data/` of the project and its imports, for a first start. It may have blank nodes.
+    /// `data/` of the project and its imports, for a first start. The graph holds no blank nodes, so each has a name.
     pub data: Facts,
     pub warnings: Diagnostics,
     /// Every file that was read.
@@ -47,6 +47,12 @@ pub fn compile(project: &Path) -> Result<Compiled, Diagnostics> {
     let report = Report::default();
     match definitions(project, &report) {
         Some((definitions, data)) if report.errors() == 0 => {
+            let data = data.name_blank_nodes(|label| {
+                ontact_rdf::Iri::trusted(format!(
+                    "urn:ontact:node:data:{}",
+                    ontact_model::request::escape(label)
+                ))
+            });
             Ok(Compiled { definitions, data, warnings: report.diagnostics(), files: report.paths() })
         }
         _ => Err(report.diagnostics()),

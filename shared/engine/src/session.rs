@@ -303,7 +303,8 @@ impl<'e> Session<'e> {
     pub fn cancel_task(&self, undoes: bool) -> Option<Task> {
         let cancel = self.head.signals.cancel.as_ref()?;
         let consent = cancel.consents.iter().find(|consent| undoes || **consent == Consent::Escalation)?;
-        let label = format!("{} asks to cancel {}: {}", cancel.by, self.head.run.name, cancel.reason);
+        let who = if *consent == Consent::Escalation { "An agent of " } else { "" };
+        let label = format!("{who}{} asks to cancel {}: {}", cancel.by, self.head.run.name, cancel.reason);
         Some(self.task(Purpose::Cancel(consent.clone()), label))
     }
 

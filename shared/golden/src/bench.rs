@@ -7,7 +7,6 @@ use ontact_embedded::{Database, LocalGraph, LocalQueue, LocalStore, VariableSecr
 use ontact_engine::{Engine, Refusal, Selector, Settings, Wait};
 use ontact_model::{Actor, Snapshot};
 use ontact_ports::{Http, HttpError, HttpRequest, HttpResponse, Ports, async_trait};
-use ontact_rdf::Iri;
 use ontact_remote::{HttpClient, SystemClock};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -65,10 +64,7 @@ impl Bench {
         let folder = tempfile::Builder::new().prefix("ontact-golden-").tempdir()?;
         let (database, queue) = (Database::open(folder.path())?, Arc::new(LocalQueue::default()));
         let graph = LocalGraph::new(database.clone());
-        let name = |label: &str| {
-            Iri::trusted(format!("urn:ontact:node:data:{}", ontact_model::request::escape(label)))
-        };
-        graph.seed(&compiled.data.clone().name_blank_nodes(name)).await?;
+        graph.seed(&compiled.data).await?;
         let ports = Ports {
             store: Arc::new(LocalStore::new(database)),
             queue: queue.clone(),

@@ -69,7 +69,7 @@ fn text(project: &Path) -> anyhow::Result<String> {
 
 fn items(text: &str) -> anyhow::Result<Vec<Node>> {
     let located = |error: &ontact_openapi::Error| anyhow!("{FILE}:{}: {}", error.line, error.message);
-    if text.trim_start_matches('\u{feff}').lines().all(is_remark) {
+    if text.trim_start_matches('\u{feff}').split(['\r', '\n']).all(is_remark) {
         return Ok(Vec::new());
     }
     let tree = Tree::from_yaml(text).map_err(|error| located(&error))?;
@@ -81,7 +81,7 @@ fn items(text: &str) -> anyhow::Result<Vec<Node>> {
 }
 
 fn is_remark(line: &str) -> bool {
-    line.trim().is_empty() || line.starts_with('#')
+    matches!(line.trim(), "" | "---") || line.trim_start().starts_with('#')
 }
 
 /// Each entry with its line.
@@ -99,8 +99,10 @@ pub fn record(project: &Path, entry: &Entry) -> anyhow::Result<()> {
     std::fs::write(project.join(FILE), written).with_context(|| format!("{FILE} can't be written"))
 }
 
-/// The other entries keep their text and comments, unless the list is written in a way that can't be added to.
+/// The other entries keep their text and comments. A list that can't be added to is written anew if it has none.
 fn with_entry(text: &str, entry: Value) -> anyhow::Result<String> {
+    let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let text = &text.replace("\r\n", "\n").replace('\r', "\n");
     let (old, lines) = (items(text)?, text.lines().collect::<Vec<_>>());
     let at =
         old.iter().position(|node| node.text_of("command") == entry.get("command").and_then(Value::as_str));
@@ -110,13 +112,16 @@ fn with_entry(text: &str, entry: Value) -> anyhow::Result<String> {
     while to > from && lines.get(to - 1).is_some_and(|line| is_remark(line)) {
         to -= 1;
     }
-    let own = yaml::write(&json!([entry]));
+    let indent = lines.get(start(0)).and_then(|line| line.split_once('-')).map_or("", |(indent, _)| indent);
+    let own: String = yaml::write(&json!([entry])).lines().flat_map(|line| [indent, line, "\n"]).collect();
     let spliced = lines.iter().take(from).copied().chain(own.lines()).chain(lines.iter().skip(to).copied());
-    let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let spliced: String = spliced.flat_map(|line| [line, ending]).collect();
     let mut wanted: Vec<Value> = old.iter().map(Node::to_json).collect();
     wanted.splice(at..old.len().min(at + 1), [entry]);
     let is_right = items(&spliced).is_ok_and(|new| new.iter().map(Node::to_json).eq(wanted.iter().cloned()));
+    if !is_right && text.contains('#') {
+        bail!("{FILE} can't be changed without losing its comments; add this entry yourself:\n{own}");
+    }
     Ok(if is_right { spliced } else { yaml::write(&wanted.into()) })
 }
 
@@ -132,5 +137,9 @@ mod tests {
         assert_eq!(with(old, "c"), format!("{old}- command: c\n"));
         assert_eq!(with("", "c"), "- command: c\n");
         assert_eq!(with("[{command: a}]", "c"), "- command: a\n- command: c\n");
+        assert_eq!(with("# Ours\r- command: a\r", "c"), "# Ours\n- command: a\n- command: c\n");
+        assert_eq!(with("# Ours\n  - command: a\n", "c"), "# Ours\n  - command: a\n  - command: c\n");
+        assert_eq!(with("---\n# None yet\n", "c"), "---\n# None yet\n- command: c\n");
+        assert!(with_entry("# Ours\n[{command: a}]", json!({"command": "c"})).is_err());
     }
 }

@@ -192,7 +192,8 @@ pub(super) async fn call(
         Use::ExecutePlan { plan } => json!(engine.execute(actor, &plan, wait).await?),
         Use::InvokeAction { action, subject, key, payload, idempotency_key } => {
             let request = Invoke { subject, key, payload };
-            json!(engine.invoke(actor, &action, request, idempotency_key.as_deref(), wait).await?)
+            let claim = idempotency_key.as_deref().filter(|key| !key.is_empty());
+            json!(engine.invoke(actor, &action, request, claim, wait).await?)
         }
         Use::ListRuns(filter) => json!(engine.runs(actor, filter).await?),
         Use::GetRun { run } => json!(engine.follow_run(actor, &run, wait).await?),

@@ -20,6 +20,8 @@ pub(crate) struct Undoing {
     pub run: String,
     pub name: String,
     pub payload: Arc<Map<String, Value>>,
+    /// What the origin user is told of that run.
+    pub account: String,
     pub reason: String,
     /// The origin user has said yes.
     pub agreed: bool,

@@ -8,7 +8,7 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use ontact_model::{Snapshot, policy::Consent};
 use ontact_ports::{Time, graph::Change};
-use ontact_rdf::Iri;
+
 use serde::{Deserialize, Serialize};
 pub(crate) use tally::Tally;
 
@@ -17,7 +17,8 @@ use crate::{
     plans::{Entry, PAGE},
     provenance::{Say, describe_run},
     records::{
-        Answer, Cancel, Failure, Happening, Purpose, Record, Status, Task, Work, WorkRef, choice, target_key,
+        Answer, Cancel, Failure, Happening, Involved, Purpose, Record, Status, Task, Work, WorkRef, choice,
+        target_key,
     },
     session::{Session, Stop, consent_label},
 };
@@ -50,7 +51,7 @@ pub(crate) struct Bulk {
     /// Of the targets that have records.
     pub tally: Tally,
     /// The actions that its counted targets ran, where those may be others than its own.
-    pub involved: BTreeSet<Iri>,
+    pub involved: Involved,
     /// The pages whose last count had targets under way, and when they are next counted unasked.
     pub unsettled: BTreeSet<usize>,
     pub recount_at: Option<Time>,
@@ -238,21 +239,22 @@ impl<'e> Coordinator<'e> {
 }
 
 impl Engine {
-    /// The actions that undoing one page of a run's targets would take back.
-    pub(crate) async fn involved_in(
+    /// Adds what one page of a run's targets involves.
+    pub(crate) async fn involve_page(
         &self,
+        involved: &mut Involved,
         run: &str,
         page: usize,
-    ) -> Result<BTreeSet<Iri>, ontact_ports::Unavailable> {
+    ) -> Result<(), ontact_ports::Unavailable> {
         let keys: Vec<String> =
             (page * PAGE..(page + 1) * PAGE).map(|number| target_key(run, number)).collect();
-        let mut involved = BTreeSet::new();
+
         for loaded in self.load_all::<Record>(&keys).await? {
             if let Some(Record { work: Work::Target(target), .. }) = loaded.record {
-                involved.extend(target.involved().cloned());
+                involved.add(&target);
             }
         }
-        Ok(involved)
+        Ok(())
     }
 
     /// Up to `limit` of a run's targets, each with its number, starting at the number `from`.

@@ -169,7 +169,7 @@ impl Coordinator<'_> {
                 && action.handler.as_ref().is_some_and(|handler| handler.saga().is_some())
         };
         if !action.is_some_and(plain) {
-            self.bulk.involved.extend(engine.involved_in(&self.session.head.run.id, page).await?);
+            engine.involve_page(&mut self.bulk.involved, &self.session.head.run.id, page).await?;
         }
         self.bulk.tally.replace(&old, &tally);
         if tally.has(Status::Running) || tally.has(Status::Compensating) {

@@ -246,6 +246,9 @@ impl Driver<'_> {
         if !frame.invocation.internal {
             self.session.note(Happening::Allowed, format!("{}: {}", action.name, authorized.reason()));
         }
+        if frame.invocation.agent.is_some() && authorized.consents().contains(&Consent::Escalation) {
+            self.target.escalated.insert(action.iri.clone());
+        }
         Ok(Flow::Go)
     }
 }

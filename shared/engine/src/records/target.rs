@@ -1,6 +1,9 @@
 //! The durable state of one target: a stack of frames, and the effects that it may have to undo.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use ontact_model::{Actor, policy::Consent, source::Inputs};
 use ontact_ports::Time;
@@ -47,6 +50,9 @@ pub(crate) struct Target {
     pub invocations: usize,
     #[serde(skip_serializing_if = "is_default")]
     pub approved_by: Vec<String>,
+    /// The actions that an agent within the run ran on its origin user's authority.
+    #[serde(skip_serializing_if = "is_default")]
+    pub escalated: BTreeSet<Iri>,
     /// Those who answered its questions.
     #[serde(skip_serializing_if = "is_default")]
     pub decided_by: Vec<String>,
@@ -283,10 +289,20 @@ impl Effect {
     }
 }
 
-impl Target {
-    /// The actions that an undo would take back.
-    pub fn involved(&self) -> impl Iterator<Item = &Iri> {
-        let under_way = self.stack.iter().filter_map(|frame| frame.handler.as_ref());
-        self.effects.iter().map(|effect| &effect.action).chain(under_way)
+/// The actions whose rules govern an undo.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Involved {
+    /// Those that it would take back. It needs their approvers.
+    pub undone: BTreeSet<Iri>,
+    /// Those that an agent ran on a person's authority. It needs their roles.
+    pub escalated: BTreeSet<Iri>,
+}
+
+impl Involved {
+    pub fn add(&mut self, target: &Target) {
+        let under_way = target.stack.iter().filter_map(|frame| frame.handler.as_ref());
+        self.undone.extend(target.effects.iter().map(|effect| &effect.action).chain(under_way).cloned());
+        self.escalated.extend(target.escalated.iter().cloned());
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ontact_model::{Actor, policy::Consent};
+use ontact_ports::store::Write;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -10,7 +11,7 @@ use super::{Invoke, Reply, RunView, Wait, is_id};
 use crate::{
     Engine, Refusal, digest,
     plans::{Plan, Stage, plan_key},
-    records::{Head, Purpose, Record, Work, choice, run_key},
+    records::{Effect, Head, Purpose, Record, Run, Work, choice, run_key},
 };
 
 const DO_WORK: &str = "rars-os:DoWork";
@@ -32,8 +33,8 @@ struct Turn {
     run: String,
     /// The digest of its idempotency key.
     claim: Option<String>,
-    /// It answered a task of that run, and didn't start it.
-    is_answer: bool,
+    /// The task of that run which it answered, unless it started the run.
+    task: Option<String>,
 }
 
 fn conversation_key(id: &str) -> String {
@@ -60,22 +61,26 @@ impl Engine {
             let turns = self.conversation(actor, id).await?.turns;
             // A message that is sent again must answer no later task, and have the payload that it first had.
             let before = turns.iter().position(|turn| claim.is_some() && turn.claim == claim);
-            if let Some(answer) = before.and_then(|at| turns.get(at)).filter(|turn| turn.is_answer) {
-                return Ok((id.clone(), self.follow_run(actor, &answer.run, wait).await?));
+            if let Some(Turn { run, task: Some(task), .. }) = before.and_then(|at| turns.get(at)) {
+                return Ok((id.clone(), self.answer_again(actor, (run, task), &message, wait).await?));
             }
-            let asked = turns.iter().take(before.unwrap_or(turns.len())).filter(|turn| !turn.is_answer);
+            let asked = turns.iter().take(before.unwrap_or(turns.len())).filter(|turn| turn.task.is_none());
             let keys = asked.map(|turn| run_key(&turn.run));
             let loaded = self.load_all::<Record>(&keys.collect::<Vec<_>>()).await?;
             let earlier: Vec<Record> = loaded.into_iter().filter_map(|loaded| loaded.record).collect();
             if let Some(last) = earlier.last().filter(|_| before.is_none())
                 && let Some((task, reply)) = as_answer(&last.head, &message)?
             {
-                let run = self.answer(actor, task, reply, wait).await?;
                 if claim.is_some() {
-                    self.remember(actor, id, Turn { run: last.head.run.id.clone(), claim, is_answer: true })
-                        .await;
+                    // First, so that a retry which finds the task closed doesn't start a run of its own.
+                    self.add_turn(
+                        actor,
+                        id,
+                        Turn { run: last.head.run.id.clone(), claim, task: Some(task.into()) },
+                    )
+                    .await?;
                 }
-                return Ok((id.clone(), run));
+                return Ok((id.clone(), self.answer(actor, task, reply, wait).await?));
             }
             payload.insert(
                 "earlier".into(),
@@ -84,10 +89,30 @@ impl Engine {
         }
         let request = Invoke { payload: Some(payload), ..Invoke::default() };
         let run = self.invoke(actor, DO_WORK, request, idempotency_key, wait).await?;
-        let turn = Turn { run: run.id.clone().unwrap_or_default(), claim, is_answer: false };
+        let turn = Turn { run: run.id.clone().unwrap_or_default(), claim, task: None };
         let id = conversation.unwrap_or_else(|| turn.run.clone());
         self.remember(actor, &id, turn).await;
         Ok((id, run))
+    }
+
+    /// The first attempt may have got no further than being remembered.
+    async fn answer_again(
+        &self,
+        actor: &Arc<Actor>,
+        (run, task): (&str, &str),
+        message: &str,
+        wait: Wait,
+    ) -> Result<RunView, Refusal> {
+        let head = self.visible_head(actor, run).await?;
+        if head.open_task().is_some_and(|open| open.id == task)
+            && let Some((task, reply)) = as_answer(&head, message)?
+        {
+            match self.answer(actor, task, reply, wait).await {
+                Err(Refusal::Conflict(_)) => {}
+                other => return other,
+            }
+        }
+        self.follow_run(actor, run, wait).await
     }
 
     /// Someone else's conversation doesn't exist for the caller, even if they are an operator.
@@ -135,17 +160,47 @@ impl Engine {
         Ok(self.visible_run(actor, id).await?.head)
     }
 
+    /// A run, and in words who started it and what undoing it would take back.
+    pub(crate) async fn run_to_undo(&self, actor: &Actor, id: &str) -> Result<(Arc<Run>, String), Refusal> {
+        let Record { head, work } = self.visible_run(actor, id).await?;
+        let effects = match &work {
+            Work::Bulk(bulk) => format!("{} targets", bulk.total),
+            Work::Target(target) => {
+                let words = |effect: &Effect| {
+                    let on = effect.subject.as_ref().map(|subject| format!(" on {subject}"));
+                    format!("{}{}", effect.action.local_name(), on.unwrap_or_default())
+                };
+                target.effects.iter().map(words).collect::<Vec<_>>().join(", ")
+            }
+        };
+        let account = format!("{}, started by {}: {effects}", head.run.name, head.run.actor.sub);
+        Ok((head.run, account))
+    }
+
     pub(crate) async fn rested(&self, key: &str, wait: Wait) -> Result<Record, Refusal> {
         self.settled(key, wait).await
     }
 
-    /// A plan that this agent made, and that is ready and has not expired.
-    pub(crate) async fn plan_to_execute(&self, agent: &Actor, id: &str) -> Result<Plan, Refusal> {
-        let found = if is_id(id) { self.load::<Plan>(&plan_key(id)).await?.record } else { None };
-        let plan = found.filter(|plan| owner(&plan.actor) == owner(agent));
-        let plan = plan.ok_or_else(|| Refusal::NotFound(format!("there is no plan {id}")))?;
+    /// A ready plan that this agent made, and the write that makes `run` the only one to execute it.
+    pub(crate) async fn plan_to_execute(
+        &self,
+        agent: &Actor,
+        id: &str,
+        run: &str,
+    ) -> Result<(Plan, Write), Refusal> {
+        let missing = || Refusal::NotFound(format!("there is no plan {id}"));
+        if !is_id(id) {
+            return Err(missing());
+        }
+        let loaded = self.load::<Plan>(&plan_key(id)).await?;
+        let mut plan = loaded.record.filter(|plan| owner(&plan.actor) == owner(agent)).ok_or_else(missing)?;
         match plan.stage {
-            Stage::Ready { expires } if expires > self.now() => Ok(plan),
+            Stage::Ready { expires } if expires > self.now() => {
+                plan.stage = Stage::Executed { expires, run: run.into() };
+                let claim = self.put_plan(&plan, loaded.expect);
+                Ok((plan, claim))
+            }
+            Stage::Executed { .. } => Err(Refusal::Conflict("the plan has been executed already".into())),
             Stage::Making { .. } => Err(Refusal::Conflict("the plan isn't ready yet".into())),
             _ => Err(Refusal::Expired("the plan can no longer be executed; make it again".into())),
         }

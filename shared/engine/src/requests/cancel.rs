@@ -14,7 +14,7 @@ use crate::{
     bulk::Bulk,
     known::Known,
     plans::PAGE,
-    records::{Cancel, Head, Record, Status, Target, Work, target_key},
+    records::{Cancel, Head, Involved, Record, Status, Target, Work, target_key},
 };
 
 impl Engine {
@@ -71,33 +71,36 @@ impl Engine {
                 .flat_map(|action| lineage(snapshot, action))
                 .collect::<Vec<&Action>>()
         };
+        let mut involved = Involved::default();
+        match &record.work {
+            Work::Target(target) => involved.add(target),
+            // Its targets may have dispatched to overloads, or called actions, with rules of their own.
+            Work::Bulk(bulk) => {
+                involved.clone_from(&bulk.involved);
+                self.involve_page(&mut involved, &run.id, bulk.cursor).await?;
+            }
+        }
         let (caller, requested) = (Caller { actor, grants: &[] }, run.actor.sub == actor.sub);
+        let roles_of = || involved.escalated.iter().chain([&run.action]).map(chain);
         let mut consents = Vec::new();
         if !(actor.holds(&self.snapshot().project().access.operate)
-            || requested && policy::holds_roles(chain(&run.action), caller))
+            || requested && roles_of().all(|chain| policy::holds_roles(chain, caller)))
         {
             if !(self.is_operator(actor)
-                || requested && policy::check_roles(chain(&run.action), caller).is_ok())
+                || requested && roles_of().all(|chain| policy::check_roles(chain, caller).is_ok()))
             {
                 return Err(Refusal::Forbidden("a run is cancelled by an operator, or by its requester while they hold the action's roles".into()));
             }
             consents.push(Consent::Escalation);
         }
-        let mut involved = vec![run.action.clone()];
-        match &record.work {
-            Work::Target(target) => involved.extend(target.involved().cloned()),
-            // Its targets may have dispatched to overloads, or called actions, with approvers of their own.
-            Work::Bulk(bulk) => {
-                involved.extend(bulk.involved.iter().cloned());
-                involved.extend(self.involved_in(&run.id, bulk.cursor).await?);
-                bulk.needed
-                    .iter()
-                    .filter(|c| matches!(c, Consent::Approver(_)))
-                    .for_each(|c| policy::add(&mut consents, c.clone()));
-            }
+        if let Work::Bulk(bulk) = &record.work {
+            let approvers = bulk.needed.iter().filter(|consent| matches!(consent, Consent::Approver(_)));
+            approvers.for_each(|consent| policy::add(&mut consents, consent.clone()));
         }
         for action in involved
+            .undone
             .iter()
+            .chain([&run.action])
             .flat_map(chain)
             .filter(|action| action.kind == Kind::Mutation && !action.approvers.is_empty())
         {

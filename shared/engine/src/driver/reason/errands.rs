@@ -31,7 +31,7 @@ impl Driver<'_> {
         id: String,
     ) -> Result<Used, Refusal> {
         let engine = self.engine();
-        let plan = engine.plan_to_execute(actor, &id).await?;
+        let (plan, claim) = engine.plan_to_execute(actor, &id, &self.session.head.run.id).await?;
         let action = snapshot
             .action(&plan.action)
             .ok_or_else(|| Refusal::Conflict(format!("{} was deployed after this run began", plan.name)))?;
@@ -61,6 +61,7 @@ impl Driver<'_> {
             handler,
             calls: digest(&calls),
         };
+        self.session.claim = Some(claim);
         let mind = self.own_mind()?;
         mind.executed.push(id);
         mind.errand = Some(Errand::Execute(Execution {
@@ -87,10 +88,10 @@ impl Driver<'_> {
         if run == self.session.head.run.id {
             return Err(Refusal::Conflict("a run can't undo itself".into()));
         }
-        let earlier = self.engine().visible_head(actor, &run).await?.run;
+        let (earlier, account) = self.engine().run_to_undo(actor, &run).await?;
         let (name, payload) = (earlier.name.clone(), earlier.payload.clone());
         self.own_mind()?.errand =
-            Some(Errand::Undo(Undoing { run, name, payload, reason, agreed: false, looks: 0 }));
+            Some(Errand::Undo(Undoing { run, name, account, payload, reason, agreed: false, looks: 0 }));
         Ok(Used::Under(Flow::Go))
     }
 
@@ -180,10 +181,14 @@ impl Driver<'_> {
 
     async fn watch_undo(&mut self, agent: &Actor, undoing: Undoing) -> Step {
         let (engine, origin) = (self.engine(), self.session.head.run.actor.clone());
-        let Undoing { ref run, ref name, looks, .. } = undoing;
+        let Undoing { ref run, ref name, ref account, looks, .. } = undoing;
         if origin.is_person() && !undoing.agreed {
-            let label =
-                consent_label(agent, &Consent::Escalation, &format!("the undo of run {run} ({name})"), None);
+            let label = consent_label(
+                agent,
+                &Consent::Escalation,
+                &format!("the undo of run {run} ({account})"),
+                None,
+            );
             let mut task = self.session.task(Purpose::Proceed(Consent::Escalation), label);
             (task.action, task.payload) = (name.clone(), (*undoing.payload).clone());
             self.session.ask(task);
