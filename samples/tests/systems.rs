@@ -32,7 +32,8 @@ fn each_embedded_sample_is_its_whole_folder_and_compiles_with_no_warning() {
         let written = ontact_compiler::compile(folder.path()).unwrap_or_else(|errors| panic!("{errors}"));
         assert_eq!(written.warnings.count(ontact_compiler::Severity::Warning), 0, "{}", written.warnings);
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../ontologies/samples").join(sample.name);
-        assert_eq!(ontact_compiler::compile(&source).unwrap().files.len(), sample.files.len());
+        let golden = usize::from(source.join("golden.yaml").exists());
+        assert_eq!(ontact_compiler::compile(&source).unwrap().files.len() + golden, sample.files.len());
     }
 }
 
