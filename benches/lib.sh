@@ -40,7 +40,8 @@ serve() {
 
 stop_ontact() {
   kill "$ONTACT_PID"
-  wait "$ONTACT_PID"
+  # A host that has only just started may not catch the signal yet.
+  wait "$ONTACT_PID" || (($? == 143))
 }
 
 # The requests that the stub has served, less the one that asks.
