@@ -107,7 +107,7 @@ impl Engine {
         let session = Session::new(self, Head::new(Arc::new(run), None), Expect::Absent, wait.until);
         let mut driver = Driver::new(session, snapshot, Target::new(invocation), Origin::Queue);
         crate::session::kept(driver.drive().await).map_err(|cause| cause.to_string())?;
-        let record = self.rested(&driver.session.key, wait).await.map_err(|refusal| refusal.to_string())?;
+        let record = self.settled(&driver.session.key, wait).await.map_err(|refusal| refusal.to_string())?;
         let (None, Work::Target(target)) = (&record.head.error, record.work) else {
             let why = record.head.error.map(|failure| failure.message).unwrap_or_default();
             return Err(format!("the model couldn't be asked: {why}"));

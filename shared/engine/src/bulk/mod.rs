@@ -239,6 +239,17 @@ impl<'e> Coordinator<'e> {
 }
 
 impl Engine {
+    /// The records that exist for one page of a run's targets.
+    pub(crate) async fn begun_targets(
+        &self,
+        run: &str,
+        page: usize,
+    ) -> Result<Vec<Record>, ontact_ports::Unavailable> {
+        let keys: Vec<String> =
+            (page * PAGE..(page + 1) * PAGE).map(|number| target_key(run, number)).collect();
+        Ok(self.load_all(&keys).await?.into_iter().filter_map(|loaded| loaded.record).collect())
+    }
+
     /// Adds what one page of a run's targets involves.
     pub(crate) async fn involve_page(
         &self,
@@ -246,11 +257,8 @@ impl Engine {
         run: &str,
         page: usize,
     ) -> Result<(), ontact_ports::Unavailable> {
-        let keys: Vec<String> =
-            (page * PAGE..(page + 1) * PAGE).map(|number| target_key(run, number)).collect();
-
-        for loaded in self.load_all::<Record>(&keys).await? {
-            if let Some(Record { work: Work::Target(target), .. }) = loaded.record {
+        for record in self.begun_targets(run, page).await? {
+            if let Work::Target(target) = record.work {
                 involved.add(&target);
             }
         }

@@ -177,10 +177,6 @@ impl Engine {
         Ok((head.run, account))
     }
 
-    pub(crate) async fn rested(&self, key: &str, wait: Wait) -> Result<Record, Refusal> {
-        self.settled(key, wait).await
-    }
-
     /// A ready plan that this agent made, and the write that makes `run` the only one to execute it.
     pub(crate) async fn plan_to_execute(
         &self,

@@ -13,8 +13,7 @@ use crate::{
     Engine, Refusal,
     bulk::Bulk,
     known::Known,
-    plans::PAGE,
-    records::{Cancel, Head, Involved, Record, Status, Target, Work, target_key},
+    records::{Cancel, Head, Involved, Record, Status, Target, Work},
 };
 
 impl Engine {
@@ -146,10 +145,8 @@ impl Engine {
     ) -> Result<Option<String>, Refusal> {
         let mut first = None;
         for page in 0..bulk.pages {
-            let keys: Vec<String> =
-                (page * PAGE..(page + 1) * PAGE).map(|number| target_key(run, number)).collect();
-            for loaded in self.load_all::<Record>(&keys).await? {
-                if let Some(Record { head, work: Work::Target(target) }) = loaded.record
+            for Record { head, work } in self.begun_targets(run, page).await? {
+                if let Work::Target(target) = work
                     && head.status == Status::Succeeded
                 {
                     let Some(obstacle) = self.obstacle(snapshot, &head, &target).await? else {
@@ -170,12 +167,9 @@ impl Engine {
         if !bulk.begun || bulk.cancel.is_some() || bulk.cursor >= bulk.pages {
             return Ok(());
         }
-        let keys: Vec<String> = (bulk.cursor * PAGE..(bulk.cursor + 1) * PAGE)
-            .map(|number| target_key(&head.run.id, number))
-            .collect();
-        for (key, loaded) in keys.iter().zip(self.load_all::<Record>(&keys).await?) {
-            if loaded.record.is_some_and(|record| record.head.lease.is_some()) {
-                self.signal(key, Lane::Compensation, |record| {
+        for begun in self.begun_targets(&head.run.id, bulk.cursor).await? {
+            if begun.head.lease.is_some() {
+                self.signal(&begun.head.key(), Lane::Compensation, |record| {
                     record.head.lease.is_some() && record.tell_to_cancel(cancel)
                 })
                 .await?;

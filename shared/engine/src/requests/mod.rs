@@ -78,7 +78,7 @@ impl Engine {
     }
 
     /// The record once it is at rest, or as it stands when the wait is over.
-    async fn settled(&self, key: &str, wait: Wait) -> Result<Record, Refusal> {
+    pub(crate) async fn settled(&self, key: &str, wait: Wait) -> Result<Record, Refusal> {
         let started = self.now();
         loop {
             let record = self
