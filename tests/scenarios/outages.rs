@@ -86,8 +86,9 @@ fn a_function_times_out_in_mid_run(s: &Scene) {
         let request = scope.spawn(|| worker.invoke("Item.raise", &item));
         // A function heeds its deadline, so only one that is frozen runs into Lambda's.
         s.stack().signal_function_calling_from(gate.reached(), "STOP");
-        gate.release();
+        // Its threads stop one by one, so an earlier reply could still let one of them begin the next step.
         let cut_off = request.join().unwrap();
+        gate.release();
         assert!(matches!(cut_off.status, 502 | 504), "{cut_off}");
     });
     worker.invoke("Item.raise", &item).ends("succeeded");
