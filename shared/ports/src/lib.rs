@@ -3,6 +3,7 @@
 mod clock;
 pub mod graph;
 mod http;
+pub mod memory;
 mod queue;
 mod secrets;
 pub mod store;

@@ -1,6 +1,7 @@
 //! How many requests each kind of work makes, counted at the ports.
 
 use ontact_engine::Status;
+use ontact_ports::{Graph, graph::Change};
 use ontact_rdf::{Iri, Term, Triple, vocab::rdf};
 use serde_json::{Value, json};
 
@@ -47,7 +48,7 @@ async fn a_script_over_a_thousand_rows_asks_the_graph_as_often_as_one_over_ten()
                 Triple::new(&item, &rdf::TYPE, sim("Item")),
                 Triple::new(&item, &sim("name"), Term::string(n.to_string())),
             ];
-            world.graph.0.lock().data.extend(facts);
+            world.graph.apply(&Change { add: facts.into(), ..Change::default() }).await.unwrap();
         }
         let run = world
             .worker()

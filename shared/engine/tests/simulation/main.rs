@@ -4,7 +4,6 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic)]
 
 mod costs;
-mod memory;
 mod process;
 mod promise;
 mod systems;

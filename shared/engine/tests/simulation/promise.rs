@@ -186,10 +186,9 @@ fn judge(world: &World, runs: &[Value], approved: &BTreeSet<String>) {
             );
         }
     }
-    let graph = world.graph.0.lock();
+    let graph = world.graph.read(Clone::clone);
     for item in ITEMS {
         let held = graph
-            .data
             .values(&Iri::trusted(format!("urn:sim:{item}")).into(), &Iri::trusted("urn:sim:level"))[0]
             .text()
             .to_owned();
@@ -200,7 +199,7 @@ fn judge(world: &World, runs: &[Value], approved: &BTreeSet<String>) {
             json!(runs)
         );
     }
-    for (key, (item, _)) in world.store.0.lock().iter().filter(|(key, _)| key.starts_with("lock/")) {
+    for (key, item) in world.store.items().iter().filter(|(key, _)| key.starts_with("lock/")) {
         assert!(!String::from_utf8_lossy(&item.body).contains("holder"), "{key} is still held");
     }
 }

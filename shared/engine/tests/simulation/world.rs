@@ -13,17 +13,17 @@ use std::{
 use bytes::Bytes;
 use ontact_engine::{Engine, Invoke, Settings, Wait};
 use ontact_model::{Actor, Snapshot};
-use ontact_ports::{Ports, Time};
+use ontact_ports::{
+    Ports, Time,
+    memory::{MemoryGraph, MemoryStore},
+    suite,
+};
 use ontact_rdf::Facts;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use crate::{
-    memory::{MemoryGraph, MemoryStore},
-    process::Process,
-    systems::Systems,
-};
+use crate::{process::Process, systems::Systems};
 
 const WORKERS: u64 = 3;
 
@@ -66,8 +66,7 @@ pub fn invocation(item: Option<&str>, payload: Value) -> Invoke {
 
 impl World {
     pub fn new(seed: u64) -> Arc<Self> {
-        let graph = MemoryGraph::default();
-        graph.0.lock().data = PROJECT.1.clone();
+        let graph = MemoryGraph::holding(PROJECT.1.clone());
         let (store, systems, faulty, deployed, workers, counts) = Default::default();
         Arc::new(Self {
             store,
@@ -168,4 +167,10 @@ impl World {
             }
         });
     }
+}
+
+#[tokio::test]
+async fn the_simulated_store_and_graph_pass_the_port_suite() {
+    suite::check_store(&MemoryStore::default(), "memory").await;
+    suite::check_graph(&MemoryGraph::default(), "memory").await;
 }

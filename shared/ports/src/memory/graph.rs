@@ -1,72 +1,39 @@
-//! A store and a graph in memory, which never fail.
+//! A graph in memory.
 
 use std::collections::BTreeMap;
 
-use ontact_ports::{
-    Graph, Store, Time, Unavailable, async_trait,
-    graph::{Change, Definitions, Stored, names},
-    store::{CommitError, Expect, Item, Listed, Listing, MAX_WRITES, Range, Write},
-    suite,
-};
+use async_trait::async_trait;
 use ontact_rdf::{
     Facts, Iri, Term, Triple, View,
     sparql::{self, Answer, Dataset, Limits, Matches, Pattern},
 };
 use parking_lot::Mutex;
 
-#[derive(Default)]
-pub struct MemoryStore(pub Mutex<BTreeMap<String, (Item, Vec<Listing>)>>);
-
-#[async_trait]
-impl Store for MemoryStore {
-    async fn get(&self, keys: &[&str]) -> Result<Vec<Option<Item>>, Unavailable> {
-        let items = self.0.lock();
-        Ok(keys.iter().map(|key| items.get(*key).map(|(item, _)| item.clone())).collect())
-    }
-
-    async fn commit(&self, writes: &[Write]) -> Result<(), CommitError> {
-        let mut items = self.0.lock();
-        let keys: std::collections::BTreeSet<_> = writes.iter().map(|write| &write.key).collect();
-        assert!(keys.len() == writes.len() && writes.len() <= MAX_WRITES, "DynamoDB would refuse {keys:?}");
-        let found =
-            |key: &String| items.get(key).map_or(Expect::Absent, |(item, _)| Expect::Version(item.version));
-        if writes.iter().any(|write| write.expect != Expect::Anything && write.expect != found(&write.key)) {
-            return Err(CommitError::Conflict);
-        }
-        for Write { key, item, listings, .. } in writes {
-            items.remove(key);
-            items.extend(item.clone().map(|item| (key.clone(), (item, listings.clone()))));
-        }
-        Ok(())
-    }
-
-    async fn list(&self, range: &Range) -> Result<Vec<Listed>, Unavailable> {
-        let within = |listing: &&Listing| {
-            (listing.index, &listing.group) == (range.index, &range.group)
-                && range.above.as_ref().is_none_or(|above| listing.order > *above)
-                && range.below.as_ref().is_none_or(|below| listing.order < *below)
-        };
-        let items = self.0.lock();
-        let listed = items.iter().filter_map(|(key, (_, listings))| {
-            Some(Listed { order: listings.iter().find(within)?.order.clone(), key: key.clone() })
-        });
-        let mut found: Vec<Listed> = listed.collect();
-        found.sort_by(|a, b| if range.descending { b.order.cmp(&a.order) } else { a.order.cmp(&b.order) });
-        found.truncate(range.limit);
-        Ok(found)
-    }
-}
+use crate::{
+    Graph, Time, Unavailable,
+    graph::{Change, Definitions, Stored, names},
+};
 
 #[derive(Default)]
-pub struct Triples {
-    pub data: Facts,
+struct Triples {
+    data: Facts,
     provenance: Facts,
     /// With no property, the stamp of the subject's lock.
     stamps: BTreeMap<Iri, BTreeMap<Option<Iri>, Time>>,
 }
 
 #[derive(Default)]
-pub struct MemoryGraph(pub Mutex<Triples>);
+pub struct MemoryGraph(Mutex<Triples>);
+
+impl MemoryGraph {
+    pub fn holding(data: Facts) -> Self {
+        Self(Mutex::new(Triples { data, ..Triples::default() }))
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(&Facts) -> T) -> T {
+        read(&self.0.lock().data)
+    }
+}
 
 struct Named<'a>([(Iri, &'a dyn View); 3]);
 
@@ -99,10 +66,11 @@ impl Graph for MemoryGraph {
     }
 
     async fn find(&self, predicate: Option<&Iri>, objects: &[Term]) -> Result<Vec<Triple>, Unavailable> {
-        let wanted = |t: &Triple| {
-            predicate.is_none_or(|p| *p == t.predicate) && (objects.is_empty() || objects.contains(&t.object))
-        };
-        Ok(self.0.lock().data.triples().filter(wanted).collect())
+        let data = &self.0.lock().data;
+        let matching =
+            |object| Pattern { subject: None, predicate: predicate.cloned(), object }.in_view(data);
+        let patterns = objects.iter().cloned().map(Some).chain(objects.is_empty().then_some(None));
+        patterns.flat_map(matching).collect::<Result<_, _>>().map_err(|error| Unavailable(error.to_string()))
     }
 
     async fn query(
@@ -136,10 +104,4 @@ impl Graph for MemoryGraph {
         provenance.extend(change.provenance.triples());
         Ok(())
     }
-}
-
-#[tokio::test]
-async fn the_simulated_store_and_graph_pass_the_port_suite() {
-    suite::check_store(&MemoryStore::default(), "memory").await;
-    suite::check_graph(&MemoryGraph::default(), "memory").await;
 }
