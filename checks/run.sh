@@ -5,8 +5,8 @@ set -euo pipefail
 fail() { echo "error: $*" >&2; exit 1; }
 
 name=${1:-}
-if [[ ! $name =~ ^(apis|example|example-aws|llama|mcp|mcp-aws)$ ]]; then
-  echo "usage: checks/run.sh apis|example|example-aws|llama|mcp|mcp-aws [PYTEST_ARGUMENT...]" >&2
+if [[ ! $name =~ ^(apis|example|example-aws|llama|mcp|mcp-aws|shipping)$ ]]; then
+  echo "usage: checks/run.sh apis|example|example-aws|llama|mcp|mcp-aws|shipping [PYTEST_ARGUMENT...]" >&2
   exit 2
 fi
 shift

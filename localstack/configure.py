@@ -109,11 +109,11 @@ def update(snapshot: Path) -> None:
 
 def main() -> None:
     match sys.argv[1:]:
-        case ["prepare", project]:
+        case ["prepare"]:
             client("s3").create_bucket(Bucket=STACK)
-            put_secrets(Path(project))
             print("\n".join(f'{name}="{value}"' for name, value in parameters().items()))
-        case ["outputs", snapshot]:
+        case ["outputs", project, snapshot]:
+            put_secrets(Path(project))
             wait("serving the snapshot", lambda: is_served(Path(snapshot)))
             print("\n".join(f"{name}={value}" for name, value in outputs().items()))
         case ["update", project, snapshot]:

@@ -8,6 +8,7 @@ usage: localstack/stack.sh COMMAND
   up PROJECT_DIR       start afresh: emulators, functions, and the project with its data and secrets
   up --docker DIR      the same on LocalStack, under Docker Compose
   deploy PROJECT_DIR   put a changed project on the running stack
+  account              start an empty account, to deploy to with sam
   services             start only the emulators
   down                 stop what this script started
 TEXT
@@ -128,59 +129,71 @@ services() {
     ONTACT_GRAPH_UPDATE_URL="http://127.0.0.1:$graph_port/update" ONTACT_STACK_PYTHON="$cache/tools/bin/python"
 }
 
-# Sets `snapshot` to a file that is named for its content.
-compile() {
-  if [[ -z ${ONTACT_BIN:-} ]]; then
+build_command_line() {
+  [[ -n ${ONTACT_BIN:-} ]] ||
     ONTACT_BIN=$(cargo build --manifest-path "$root/cli/Cargo.toml" --message-format json-render-diagnostics |
       python3 -c 'import json, sys; print([m["executable"] for m in map(json.loads, sys.stdin) if m.get("executable")][-1])')
-  fi
-  "$ONTACT_BIN" compile --project "$1" --out "$state/compiled" --data-out "$state/data.nt" >&2
-  snapshot=$state/$(sha256sum "$state/compiled" | cut -c -16).snapshot
-  mv "$state/compiled" "$snapshot"
 }
 
 configure() { "$cache/tools/bin/python" "$root/localstack/configure.py" "$@"; }
 
-up() {
-  local name parameters outputs
-  compile "$1"
+# Everything that `ontact package` and `sam deploy` need.
+account() {
+  build_command_line
   # An issuer that an earlier `up` started is started again.
   [[ ${ONTACT_AUTH_ISSUER:-} == "http://127.0.0.1:$issuer_port" && -n ${ONTACT_ISSUER_DATA:-} ]] && ONTACT_AUTH_ISSUER=
-  services "$2"
+  services "$1"
   install sam aws-sam-cli==1.170.0
   if [[ -z ${ONTACT_AUTH_ISSUER:-} ]]; then
     start issuer "$issuer_port" "$ONTACT_BIN" issuer --listen "127.0.0.1:$issuer_port" --data "$state/issuer"
     record ONTACT_AUTH_ISSUER="http://127.0.0.1:$issuer_port" ONTACT_AUTH_AUDIENCE=ontact ONTACT_ISSUER_DATA="$state/issuer"
   fi
-
   say "building the functions"
   (cd "$root" && cargo lambda build -p ontact-functions --profile "${ONTACT_STACK_PROFILE:-emulated}" \
-    --lambda-dir "$state/target/lambda" >&2)
-  for name in invoke validate dispatch compensate; do
-    cp "$snapshot" "$state/target/lambda/$name/ontact.snapshot"
-  done
-  cp "$root/template.yaml" "$state/"
+    --lambda-dir "$state/functions" >&2)
+  record ONTACT_FUNCTIONS="$state/functions" ONTACT_BIN="$(realpath "$(command -v "$ONTACT_BIN")")"
+}
+
+empty_account() {
+  account local
+  install aws awscli==1.46.3
+  mkdir -p "$state/bin"
+  ln -sf "$ONTACT_BIN" "$state/bin/ontact"
+  ln -sf "$cache/sam/bin/sam" "$cache/aws/bin/aws" "$state/bin/"
+  record PATH="$state/bin:$PATH"
+  say "the account is empty; source $state/env"
+}
+
+up() {
+  local parameters outputs
+  build_command_line
+  "$ONTACT_BIN" check --project "$1" >&2
+  account "$2"
+  "$ONTACT_BIN" package --project "$1" --out "$ONTACT_FUNCTIONS" >"$state/package.log" 2>&1 || fail "$(cat "$state/package.log")"
 
   say "deploying"
   curl --silent --show-error --fail-with-body --noproxy 127.0.0.1 --header 'Content-Type: application/n-triples' \
-    --data-binary "@$state/data.nt" "http://127.0.0.1:$graph_port/store?graph=urn:ontact:graph:data"
-  parameters=$(configure prepare "$1")
+    --data-binary "@$ONTACT_FUNCTIONS/data.nt" "http://127.0.0.1:$graph_port/store?graph=urn:ontact:graph:data"
+  parameters=$(configure prepare)
   mapfile -t parameters <<<"$parameters"
-  (cd "$state" && HOME=$state "$cache/sam/bin/sam" deploy --stack-name ontact --s3-bucket ontact \
+  (cd "$ONTACT_FUNCTIONS" && HOME=$state "$cache/sam/bin/sam" deploy --stack-name ontact --s3-bucket ontact \
     --capabilities CAPABILITY_IAM --no-confirm-changeset --no-progressbar \
     --parameter-overrides "${parameters[@]}" >"$state/sam.log" 2>&1) || fail "sam deploy failed: $(grep ERROR "$state/ministack.log"; tail "$state/sam.log")"
-  outputs=$(configure outputs "$snapshot")
+  outputs=$(configure outputs "$1" "$ONTACT_FUNCTIONS/ontact.snapshot")
   mapfile -t outputs <<<"$outputs"
-  record "${outputs[@]}" ONTACT_BIN="$(realpath "$(command -v "$ONTACT_BIN")")"
+  record "${outputs[@]}"
   say "serving at $ONTACT_URL; source $state/env"
 }
 
 deploy() {
+  local snapshot
   grep -qs ONTACT_URL "$state/env" || fail "no stack is running; start one with: $0 up $1"
   [[ ! -f $state/docker ]] || fail "containers can't see a new snapshot; run: $0 up --docker $1"
   # shellcheck source=/dev/null
   source "$state/env"
-  compile "$1"
+  "$ONTACT_BIN" compile --project "$1" --out "$state/compiled" >&2
+  snapshot=$state/$(sha256sum "$state/compiled" | cut -c -16).snapshot
+  mv "$state/compiled" "$snapshot"
   configure update "$1" "$snapshot"
   say "serving the new snapshot"
 }
@@ -192,6 +205,7 @@ case "${1:-} $#" in
   "up 2") mkdir -p "$state" && up "$2" local ;;
   "up 3") [[ $2 == --docker ]] || usage; mkdir -p "$state" && up "$3" docker ;;
   "deploy 2") deploy "$2" ;;
+  "account 1") mkdir -p "$state" && empty_account ;;
   "services 1") services local ;;
   "down 1") down ;;
   *) usage ;;

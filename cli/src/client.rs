@@ -1,7 +1,10 @@
 //! A client of either host's HTTP API.
 #![expect(clippy::indexing_slicing, reason = "reading a missing member of a JSON value gives null")]
 
-use std::fmt;
+use std::{
+    fmt,
+    io::{self, IsTerminal},
+};
 
 use anyhow::Context;
 use clap::Args;
@@ -9,7 +12,10 @@ use ontact_model::request::escape;
 use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
 
-use crate::output::{Format, members, say, text};
+use crate::{
+    output::{Format, members, say, text},
+    progress::Progress,
+};
 
 #[derive(Args)]
 pub struct Connection {
@@ -145,9 +151,11 @@ impl Client {
 
     /// Follows a run or a plan that was still at work when its request answered.
     pub async fn follow(&self, kind: &str, mut latest: Value) -> anyhow::Result<Value> {
+        let progress = Progress::start();
         while latest["ready"] == false
             || matches!(latest["status"].as_str(), Some("running" | "compensating"))
         {
+            show(&progress, &latest);
             tokio::time::sleep(std::time::Duration::from_millis(250)).await;
             latest = self.get(&path(&[kind, &text(&latest["id"])])).await?;
         }
@@ -156,6 +164,25 @@ impl Client {
 
     /// Posts, and follows the run until it ends or waits for a person.
     pub async fn start(&self, path: &str, body: &Value) -> anyhow::Result<Value> {
-        self.follow("runs", self.post(path, body).await?).await
+        self.follow("runs", self.begin(self.request(Method::POST, path).json(body)).await?).await
     }
+
+    /// For a request that may take long. On a terminal the host answers after a second, so that progress can show.
+    pub async fn begin(&self, request: RequestBuilder) -> anyhow::Result<Value> {
+        self.json(if io::stderr().is_terminal() { request.header("Prefer", "wait=1") } else { request }).await
+    }
+}
+
+fn show(progress: &Progress, latest: &Value) {
+    if latest["ready"] == false {
+        let judged = ["allowed", "denied"].iter().filter_map(|verdict| latest[verdict].as_u64());
+        return progress.show(&format!("planning: {} targets so far", judged.sum::<u64>()), 0, 0);
+    }
+    let counts = latest["counts"].as_object().into_iter().flatten();
+    let counts = counts.map(|(status, count)| (status.as_str(), count.as_u64().unwrap_or(0)));
+    let undoing = latest["status"] == "compensating";
+    let is_open =
+        |status| matches!(status, "pending" | "running" | "compensating") || undoing && status == "succeeded";
+    let done = counts.clone().filter(|(status, _)| !is_open(*status)).map(|(_, count)| count).sum();
+    progress.show(&text(&latest["status"]), done, counts.map(|(_, count)| count).sum());
 }

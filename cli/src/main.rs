@@ -4,17 +4,23 @@ mod ask;
 mod client;
 mod commands;
 mod demo;
+mod diff;
 mod golden;
+mod init;
 mod mcp;
 mod output;
+mod package;
+mod progress;
 mod project;
 mod reload;
 mod serve;
+mod style;
+mod test;
 mod token;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{graph, runs, standards, tasks};
 
@@ -36,10 +42,18 @@ struct Arguments {
 enum Command {
     /// Serve a sample with its systems, and take one plan through to its undo
     Demo(demo::Demo),
+    /// Make a new project, with an action and its test
+    Init(init::Init),
     /// Report every mistake in a project, with its file and line
     Check(project::Check),
     /// Write a project's snapshot
     Compile(project::Compile),
+    /// Play the project's scenarios on stubbed systems
+    Test(test::Test),
+    /// List what a new version breaks for callers, and what widens who may do what
+    Diff(diff::Diff),
+    /// Write the snapshot and a SAM template, beside the built functions
+    Package(package::Package),
     /// Run the embedded host, reloading when the project changes
     Serve(serve::Serve),
     /// Print a token for the embedded host, running or not
@@ -60,7 +74,7 @@ enum Command {
     Cancel(runs::Cancel),
     /// List the tasks that you may answer, or show one
     Tasks(tasks::Tasks),
-    /// Answer a task
+    /// Answer a task, or go through yours one by one
     Answer(tasks::Answer),
     /// Read the graph with SPARQL
     Query(graph::Query),
@@ -79,6 +93,10 @@ enum Command {
     Map(standards::Map),
     /// List an OpenAPI document's operations and their slots
     Operations(standards::Operations),
+    /// Print the JSON Schema of a kind of file, for editors
+    Schema(init::Schema),
+    /// Print a shell's completions
+    Completions(init::Completions),
 }
 
 /// `Ok(false)` is a refusal or a failure that the command has already reported.
@@ -87,6 +105,12 @@ type Outcome = anyhow::Result<bool>;
 async fn run(command: Command) -> Outcome {
     match command {
         Command::Demo(command) => command.run().await,
+        Command::Init(command) => command.run(),
+        Command::Test(command) => tokio::task::spawn_blocking(|| command.run()).await?,
+        Command::Diff(command) => command.run(),
+        Command::Package(command) => command.run(),
+        Command::Schema(command) => command.run(),
+        Command::Completions(command) => command.run(Arguments::command()),
         Command::Check(command) => command.run(),
         Command::Compile(command) => command.run(),
         Command::Serve(command) => command.run().await,
@@ -113,7 +137,9 @@ async fn run(command: Command) -> Outcome {
 
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
-    let filter = tracing_subscriber::EnvFilter::try_from_env("ONTACT_LOG").unwrap_or_else(|_| "warn".into());
+    // What goes wrong in a project's tests is meant to.
+    let level = if matches!(command, Command::Test(_)) { "off" } else { "warn" };
+    let filter = tracing_subscriber::EnvFilter::try_from_env("ONTACT_LOG").unwrap_or_else(|_| level.into());
     let log = tracing_subscriber::fmt().json().flatten_event(true).with_span_list(false);
     log.with_env_filter(filter).with_writer(std::io::stderr).init();
     let outcome = tokio::runtime::Builder::new_multi_thread()

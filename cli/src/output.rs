@@ -8,6 +8,9 @@ use std::{
 
 use clap::Args;
 use serde_json::Value;
+use unicode_width::UnicodeWidthStr;
+
+use crate::style::{self, Tone};
 
 #[derive(Args, Clone, Copy)]
 pub struct Format {
@@ -24,7 +27,11 @@ impl Format {
 
 /// Unlike `println!`, a closed pipe is an error here and not a panic.
 pub fn say(line: impl Display) -> io::Result<()> {
-    writeln!(io::stdout().lock(), "{line}")
+    writeln!(anstream::stdout().lock(), "{line}")
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A value on one line. Control characters are escaped, so that data can't steer the terminal.
@@ -48,23 +55,33 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
             .chain(rows)
             .collect();
     let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0)
     };
     let widths: Vec<usize> = (0..headings.len()).map(width).collect();
     let line = |row: &Vec<String>| {
         let cells: String = row
             .iter()
             .zip(&widths)
-            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - cell.chars().count())))
+            .map(|(cell, width)| style::status(cell) + &" ".repeat(width + 2 - cell.width()))
             .collect();
         format!("{}\n", cells.trim_end())
     };
-    rows.iter().map(line).collect()
+    let mut lines = rows.iter().map(line);
+    lines
+        .next()
+        .map(|headings| style::paint(Tone::Heading, headings.trim_end()) + "\n")
+        .into_iter()
+        .chain(lines)
+        .collect()
 }
 
 /// A table of these fields of each object.
 pub fn fields(objects: &Value, names: &[&str]) -> String {
     table(names, members(objects).iter().map(|object| names.iter().map(|name| text(&object[name])).collect()))
+}
+
+fn status(of: &Value) -> String {
+    style::status(&text(&of["status"]))
 }
 
 /// A target's key or, failing that, its IRI.
@@ -78,7 +95,8 @@ fn calls(calls: &Value) -> String {
 }
 
 pub fn planned(targets: &Value) -> String {
-    let verdict = |target: &Value| if target["allowed"] == true { "allowed" } else { "denied " };
+    let verdict =
+        |target: &Value| style::status(if target["allowed"] == true { "allowed" } else { "denied " });
     let lines = |target: &Value| {
         format!(
             "  {} {}  {}\n{}",
@@ -105,14 +123,14 @@ pub fn plan(plan: &Value) -> String {
 pub fn run(run: &Value) -> String {
     let name =
         if run["cached"] == true { "from the cache".to_owned() } else { format!("run {}", text(&run["id"])) };
-    let mut out = format!("{}, {name}: {}\n", text(&run["action"]), text(&run["status"]));
+    let mut out = format!("{}, {name}: {}\n", text(&run["action"]), status(run));
     if !run["error"].is_null() {
         out += &format!("  {}\n", text(&run["error"]["message"]));
     }
     for target in members(&run["targets"]).iter().filter(|_| !run["plan"].is_null() || run["error"].is_null())
     {
-        out += format!("  {} {}  {}", target_name(target), text(&target["status"]), text(&target["reason"]))
-            .trim_end();
+        out +=
+            format!("  {} {}  {}", target_name(target), status(target), text(&target["reason"])).trim_end();
         out.push('\n');
     }
     for task in members(&run["tasks"]) {

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::{
     Outcome,
-    output::{Format, say},
+    output::{Format, counted, say},
 };
 
 #[derive(Args, Clone)]
@@ -31,18 +31,28 @@ impl Folders {
 
 /// Prints the project's warnings and, if it has any, its errors.
 pub fn compile(folder: &Path) -> anyhow::Result<Compiled> {
-    match ontact_compiler::compile(folder) {
-        Ok(compiled) => {
-            if !compiled.warnings.is_empty() {
-                eprintln!("{}", compiled.warnings);
-            }
-            Ok(compiled)
-        }
-        Err(diagnostics) => {
-            eprintln!("{diagnostics}");
-            bail!("the project can't be compiled")
-        }
+    let compiled = compile_quietly(folder)?;
+    if !compiled.warnings.is_empty() {
+        eprintln!("{}", compiled.warnings);
     }
+    Ok(compiled)
+}
+
+/// Prints nothing unless the project has errors.
+pub fn compile_quietly(folder: &Path) -> anyhow::Result<Compiled> {
+    ontact_compiler::compile(folder).or_else(|diagnostics| {
+        eprintln!("{diagnostics}");
+        bail!("the project can't be compiled")
+    })
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    std::fs::write(path, bytes).with_context(|| format!("{} can't be written", path.display()))
+}
+
+/// The project's `data/`.
+pub fn n_triples(compiled: &Compiled) -> String {
+    compiled.data.triples().map(|triple| format!("{triple}\n")).collect()
 }
 
 #[derive(Args)]
@@ -62,9 +72,7 @@ impl Check {
         let report = json!({"ok": compiled.is_ok(), "actions": actions, "diagnostics": diagnostics});
         self.format.print(&report, |_| match actions {
             Some(actions) => {
-                format!("{diagnostics}\nno errors in {actions} action{}", if actions == 1 { "" } else { "s" })
-                    .trim_start()
-                    .to_owned()
+                format!("{diagnostics}\nno errors in {}", counted(actions, "action")).trim_start().to_owned()
             }
             None => diagnostics.to_string(),
         })?;
@@ -88,17 +96,11 @@ pub struct Compile {
 
 impl Compile {
     pub fn run(self) -> Outcome {
-        let write = |path: &Path, bytes: &[u8]| {
-            std::fs::write(path, bytes).with_context(|| format!("{} can't be written", path.display()))
-        };
         let compiled = compile(&self.folders.project)?;
         let snapshot = Snapshot::from_definitions(&compiled.definitions)?;
         write(&self.out, snapshot.bytes())?;
         if let Some(path) = &self.data_out {
-            write(
-                path,
-                compiled.data.triples().map(|triple| format!("{triple}\n")).collect::<String>().as_bytes(),
-            )?;
+            write(path, n_triples(&compiled).as_bytes())?;
         }
         let (id, size) = (snapshot.id(), snapshot.bytes().len());
         match self.format.json {

@@ -1,6 +1,7 @@
 //! The vocabulary that every project is compiled against, embedded so that the binary needs no files.
 
 pub mod samples;
+pub mod schemas;
 
 /// Each file's name and its Turtle. A term in one of our namespaces exists only if it is a subject here.
 pub const VOCABULARY: &[(&str, &str)] = &[

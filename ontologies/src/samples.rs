@@ -16,6 +16,18 @@ macro_rules! sample {
     };
 }
 
+/// What `ontact init` writes.
+pub const STARTER: Sample = sample!(
+    "starter",
+    [
+        "ontact.toml",
+        "actions/hold-order.yaml",
+        "data/orders.ttl",
+        "model/orders.ttl",
+        "tests/hold-order.yaml"
+    ]
+);
+
 pub const SUPPLY_CHAIN: Sample = sample!(
     "supply-chain",
     [
@@ -30,6 +42,8 @@ pub const SUPPLY_CHAIN: Sample = sample!(
         "systems/crm.yaml",
         "systems/erp.yaml",
         "systems/wms.yaml",
+        "tests/orders.yaml",
+        "tests/shipments.yaml",
     ]
 );
 
@@ -42,12 +56,14 @@ pub const FACILITIES: Sample = sample!(
         "model/work-orders.ttl",
         "model/workflow.ttl",
         "systems/facilities.yaml",
+        "tests/work-orders.yaml",
     ]
 );
 
-pub const TRIAGE: Sample = sample!("triage", ["ontact.toml", "data/instances.ttl", "model/tasks.ttl"]);
+pub const TRIAGE: Sample =
+    sample!("triage", ["ontact.toml", "data/instances.ttl", "model/tasks.ttl", "tests/triage.yaml"]);
 
-pub const ALL: [Sample; 3] = [SUPPLY_CHAIN, FACILITIES, TRIAGE];
+pub const ALL: [Sample; 4] = [STARTER, SUPPLY_CHAIN, FACILITIES, TRIAGE];
 
 impl Sample {
     pub fn file(&self, path: &str) -> Option<&'static str> {

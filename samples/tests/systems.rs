@@ -33,7 +33,11 @@ fn each_embedded_sample_is_its_whole_folder_and_compiles_with_no_warning() {
         assert_eq!(written.warnings.count(ontact_compiler::Severity::Warning), 0, "{}", written.warnings);
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../ontologies/samples").join(sample.name);
         let golden = usize::from(source.join("golden.yaml").exists());
-        assert_eq!(ontact_compiler::compile(&source).unwrap().files.len() + golden, sample.files.len());
+        let tests = ontact_compiler::documents(&source, "tests").0.len();
+        assert_eq!(
+            ontact_compiler::compile(&source).unwrap().files.len() + golden + tests,
+            sample.files.len()
+        );
     }
 }
 

@@ -1,6 +1,7 @@
 //! The commands that are clients of a host, and those that apply one standard to files.
 
 pub mod graph;
+mod prompt;
 pub mod runs;
 pub mod standards;
 pub mod tasks;

@@ -108,7 +108,8 @@ impl Plan {
         let client = self.connection.client()?;
         let body = json!({"subjects": self.subjects, "keys": self.keys, "filter": self.filter, "select": self.select, "payload": self.payload});
         let plan = async {
-            client.follow("plans", client.post(&path(&["actions", &self.action, "plan"]), &body).await?).await
+            let request = client.request(Method::POST, &path(&["actions", &self.action, "plan"])).json(&body);
+            client.follow("plans", client.begin(request).await?).await
         };
         self.connection.report(plan.await, output::plan)
     }

@@ -1,8 +1,11 @@
 //! Tasks, from the command line.
 
-use clap::Args;
+use std::io::{self, IsTerminal};
+
+use clap::{Args, error::ErrorKind};
 use serde_json::{Map, Value, json};
 
+use super::prompt;
 use crate::{
     Outcome,
     client::{Connection, path},
@@ -30,11 +33,12 @@ impl Tasks {
 
 #[derive(Args)]
 pub struct Answer {
-    task: String,
-    /// A choice or free text. Give several for a multiple choice
-    #[arg(required_unless_present = "decline", conflicts_with = "decline")]
+    /// Without one, each of your open tasks is shown in turn
+    task: Option<String>,
+    /// A choice or free text. Give several for a multiple choice. Without one, you are asked
+    #[arg(conflicts_with = "decline")]
     answer: Vec<String>,
-    #[arg(long)]
+    #[arg(long, requires = "task")]
     decline: bool,
     #[arg(long)]
     reason: Option<String>,
@@ -50,11 +54,42 @@ pub struct Answer {
 
 impl Answer {
     pub async fn run(self) -> Outcome {
+        let Some(task) = self.task.as_ref().filter(|_| self.decline || !self.answer.is_empty()) else {
+            return self.interview().await;
+        };
         let answer = if self.answer.len() > 1 { json!(self.answer) } else { json!(self.answer.first()) };
-        let body = json!({"answer": answer, "decline": self.decline, "reason": self.reason, "fields": self.fields.unwrap_or_default(), "response": self.response});
+        let body = json!({"answer": answer, "decline": self.decline, "reason": self.reason, "fields": self.fields.clone().unwrap_or_default(), "response": self.response});
+        self.send(task, &body).await
+    }
+
+    async fn send(&self, task: &str, body: &Value) -> Outcome {
         self.connection.report(
-            self.connection.client()?.start(&path(&["tasks", &self.task, "answer"]), &body).await,
+            self.connection.client()?.start(&path(&["tasks", task, "answer"]), body).await,
             output::run,
         )
+    }
+
+    async fn interview(&self) -> Outcome {
+        if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+            let message = "give a task and its answer, or --decline; only a terminal can be asked\n";
+            clap::Error::raw(ErrorKind::MissingRequiredArgument, message).exit();
+        }
+        let client = self.connection.client()?;
+        let tasks = match &self.task {
+            Some(id) => json!([client.get(&path(&["tasks", id])).await?]),
+            None => client.list("/tasks", usize::MAX).await?,
+        };
+        let mut all_went_well = true;
+        for task in output::members(&tasks) {
+            anstream::eprintln!("\n{}", output::task(task));
+            let Some((body, id)) = prompt::reply(task)?.zip(task.get("id")) else { continue };
+            // Somebody else may have answered it meanwhile, and the others still wait.
+            let sent = self.send(&output::text(id), &body).await;
+            all_went_well &= sent.inspect_err(|error| eprintln!("error: {error:#}")).unwrap_or(false);
+        }
+        if output::members(&tasks).is_empty() {
+            eprintln!("no task waits for you");
+        }
+        Ok(all_went_well)
     }
 }

@@ -23,6 +23,7 @@ use std::path::{Path, PathBuf};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 use ontact_model::{Definitions, Project};
 use ontact_rdf::Facts;
+pub use settings::parse_duration;
 
 use crate::{
     classes::Classes,
@@ -57,6 +58,21 @@ pub fn compile(project: &Path) -> Result<Compiled, Diagnostics> {
         }
         _ => Err(report.diagnostics()),
     }
+}
+
+/// The path and text of each YAML or JSON file under one of a project's folders, and what is wrong with the others.
+pub fn documents(project: &Path, folder: &str) -> (Vec<(String, String)>, Diagnostics) {
+    let (root, report) = (read::Folder { path: project.into(), shown_as: String::new() }, Report::default());
+    let mut found = Vec::new();
+    for (path, extension) in root.list(folder, &report) {
+        match extension.as_str() {
+            "yaml" | "yml" | "json" => {
+                found.extend(root.read(&path, &report).map(|file| (path, file.text.to_string())));
+            }
+            other => root.pass_over(&path, other, ".yaml, .yml or .json", &report),
+        }
+    }
+    (found, report.diagnostics())
 }
 
 fn definitions(folder: &Path, report: &Report) -> Option<(Definitions, Facts)> {

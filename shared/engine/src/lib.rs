@@ -83,14 +83,14 @@ pub struct Engine {
 
 impl Engine {
     /// Touches no port but the clock.
-    pub fn new(snapshot: Snapshot, ports: Ports, settings: Settings) -> Self {
+    pub fn new(snapshot: impl Into<Arc<Snapshot>>, ports: Ports, settings: Settings) -> Self {
         Self {
             process: ports.clock.random(),
             turns: AtomicUsize::new(0),
             draining: AtomicBool::new(false),
             ports,
             settings,
-            deployed: RwLock::new(Arc::new(snapshot)),
+            deployed: RwLock::new(snapshot.into()),
             archive: archive::Archive::default(),
             tokens: calls::Tokens::default(),
             metrics: metrics::Metrics::default(),

@@ -1,6 +1,7 @@
 //! SHACL Core and SHACL-SPARQL: shapes are compiled once, can be stored, and validate any
 //! [`View`](ontact_rdf::View) without I/O.
 
+mod compare;
 mod compile;
 mod finding;
 mod path;
@@ -13,6 +14,7 @@ mod sparql;
 mod validate;
 pub mod vocab;
 
+pub use compare::{Demand, demands};
 pub use compile::{ShapeError, compile};
 pub use finding::{Failure, Finding};
 pub use path::Path;

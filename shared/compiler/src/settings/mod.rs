@@ -15,7 +15,7 @@ use ontact_openapi::tree::MAX_NESTING;
 use ontact_rdf::{Iri, OrderedSet};
 
 pub use self::{
-    quantity::duration,
+    quantity::{duration, parse_duration},
     systems::{KnownSystem, Systems, check_header, check_secret},
     triggers::triggers,
 };

@@ -13,13 +13,16 @@ use crate::{
 const LONGEST: Duration = Duration::from_secs(100 * 366 * 24 * 3600);
 
 /// `5s`, `1h 30m`, `400d` or ISO 8601's `P3D`. Months and years have no fixed length, and are refused.
-pub fn duration(text: &str, place: &Place, report: &Report) -> Option<Duration> {
+pub fn parse_duration(text: &str) -> Option<Duration> {
     let signed = text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-    let length = signed
+    signed
         .ok()
         .and_then(|signed| Duration::try_from(signed).ok())
-        .filter(|length| !length.is_zero() && *length <= LONGEST);
-    length.or_else(|| {
+        .filter(|length| !length.is_zero() && *length <= LONGEST)
+}
+
+pub fn duration(text: &str, place: &Place, report: &Report) -> Option<Duration> {
+    parse_duration(text).or_else(|| {
         report.refuse(
             place,
             format!("`{text}` is not a length of time"),

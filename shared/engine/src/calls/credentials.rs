@@ -29,16 +29,6 @@ pub(super) enum Credential {
     Query(String, Secret),
 }
 
-fn secret_name(auth: &SystemAuth) -> &str {
-    match auth {
-        SystemAuth::ApiKeyHeader { secret, .. }
-        | SystemAuth::ApiKeyQuery { secret, .. }
-        | SystemAuth::Basic { secret, .. }
-        | SystemAuth::Bearer { secret }
-        | SystemAuth::Oauth2 { secret, .. } => secret,
-    }
-}
-
 fn basic(username: &str, password: &str) -> Secret {
     Secret::new(&format!("Basic {}", STANDARD.encode(format!("{username}:{password}"))))
 }
@@ -49,7 +39,7 @@ pub(super) fn secrets_of<'c>(call: &'c Call, system: &'c System) -> impl Iterato
         Source::Secret(name) => Some((name.as_str(), argument.optional)),
         _ => None,
     });
-    system.auth.as_ref().map(|auth| (secret_name(auth), false)).into_iter().chain(own)
+    system.auth.as_ref().map(|auth| (auth.secret(), false)).into_iter().chain(own)
 }
 
 impl Engine {

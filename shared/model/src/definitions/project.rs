@@ -109,6 +109,18 @@ pub enum SystemAuth {
     },
 }
 
+impl SystemAuth {
+    pub fn secret(&self) -> &str {
+        match self {
+            Self::ApiKeyHeader { secret, .. }
+            | Self::ApiKeyQuery { secret, .. }
+            | Self::Basic { secret, .. }
+            | Self::Bearer { secret }
+            | Self::Oauth2 { secret, .. } => secret,
+        }
+    }
+}
+
 /// How one attempt at a call ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

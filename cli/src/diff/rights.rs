@@ -1,0 +1,218 @@
+//! Changes to who may do what. A condition that differs may allow more or less, so it counts both ways.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ontact_model::{Action, Approval, Handler, Snapshot, dispatch::lineage};
+use serde_json::{Value, json};
+
+use super::{Comparison, differ};
+
+/// For each role, the conditions under any of which it is allowed. `None` is always.
+type Allowed = BTreeMap<String, BTreeSet<Option<String>>>;
+
+fn allowed(action: &Action) -> Allowed {
+    let mut allowed = Allowed::new();
+    for rule in &action.policy {
+        let when = rule.when.as_ref().map(ToString::to_string);
+        rule.roles.iter().for_each(|role| _ = allowed.entry(role.clone()).or_default().insert(when.clone()));
+    }
+    allowed
+}
+
+/// What `more` allows and `less` may not, in words.
+fn beyond(more: &Allowed, less: &Allowed) -> Vec<String> {
+    let rules = more.iter().flat_map(|(role, conditions)| conditions.iter().map(move |when| (role, when)));
+    let rules = rules.filter(|(role, when)| {
+        less.get(*role).is_none_or(|had| !had.contains(&None) && !had.contains(*when))
+    });
+    rules
+        .map(|(role, when)| {
+            when.as_ref().map_or_else(|| format!("`{role}`"), |when| format!("`{role}` when {when}"))
+        })
+        .collect()
+}
+
+fn added<'r>(old: &'r [String], new: &'r [String]) -> impl Iterator<Item = &'r String> {
+    new.iter().filter(|role| !old.contains(role))
+}
+
+fn grants(action: &Action) -> &[String] {
+    match &action.handler {
+        Some(Handler::Script(script)) => &script.grants,
+        Some(Handler::Agent(agent)) => &agent.grants,
+        _ => &[],
+    }
+}
+
+impl Comparison<'_> {
+    pub(super) fn rights(&mut self, pair: (Option<&Action>, Option<&Action>)) {
+        match pair {
+            (Some(old), Some(new)) => {
+                self.policy(old, new);
+                self.approval(old, new);
+                self.handler(old, new);
+                if new.max_targets > old.max_targets {
+                    self.widens(format!("max_targets rises from {} to {}", old.max_targets, new.max_targets));
+                }
+            }
+            (Some(old), None)
+                if old.parent.is_some() && (!old.policy.is_empty() || old.approval.is_some()) =>
+            {
+                self.widens("its subjects now need only what its parent asks");
+            }
+            (None, Some(new)) => {
+                let rules = beyond(&allowed(new), &Allowed::new());
+                match (&new.parent, rules.is_empty()) {
+                    (Some(parent), _)
+                        if self.old.action(parent).is_some()
+                            && (!rules.is_empty() || new.approval.is_some()) =>
+                    {
+                        self.breaks(format!(
+                            "it is a new overload of {}, with rules of its own",
+                            self.new.project().compact(parent)
+                        ));
+                    }
+                    (None, false) => self.widens(format!("it is new, for {}", rules.join(", "))),
+                    _ => self.other("it is new"),
+                }
+                grants(new).iter().for_each(|role| self.widens(format!("its handler acts as `{role}`")));
+            }
+            _ => {}
+        }
+    }
+
+    fn policy(&mut self, old: &Action, new: &Action) {
+        if old.parent != new.parent {
+            self.breaks("it overloads another action");
+            self.widens("it overloads another action, so other rules hold beside its own");
+        }
+        // An overload with no rules leaves it all to the nearest parent that has some.
+        let nearest = |snapshot: &Snapshot, action: &Action| {
+            lineage(snapshot, action).map(allowed).find(|rules| !rules.is_empty()).unwrap_or_default()
+        };
+        if !old.policy.is_empty() || !new.policy.is_empty() {
+            let (before, after) = (nearest(self.old, old), nearest(self.new, new));
+            beyond(&after, &before).iter().for_each(|rule| self.widens(format!("it now allows {rule}")));
+            beyond(&before, &after)
+                .iter()
+                .for_each(|rule| self.breaks(format!("it no longer allows {rule}")));
+        }
+    }
+
+    fn approval(&mut self, old: &Action, new: &Action) {
+        let asked = |action: &Action| match &action.approval {
+            None => "never".to_owned(),
+            Some(Approval::Always) => "always".into(),
+            Some(Approval::When(condition)) => format!("when {condition}"),
+        };
+        let change = format!("approval was asked {}, and is now asked {}", asked(old), asked(new));
+        if differ(&old.approval, &new.approval) {
+            let may_grow = |from: &Action, to: &Action| {
+                to.approval.is_some() && !matches!(from.approval, Some(Approval::Always))
+            };
+            if may_grow(old, new) {
+                self.breaks(&change);
+            }
+            if may_grow(new, old) {
+                self.widens(change);
+            }
+        }
+        self.answerers("approve", (&old.approvers, &new.approvers), "whoever may call it");
+    }
+
+    /// With no roles, the task goes to `otherwise`.
+    fn answerers(&mut self, verb: &str, (old, new): (&[String], &[String]), otherwise: &str) {
+        added(old, new).for_each(|role| self.widens(format!("`{role}` may now {verb}")));
+        added(new, old).for_each(|role| self.breaks(format!("`{role}` may no longer {verb}")));
+        match (old.is_empty(), new.is_empty()) {
+            (false, true) => self.widens(format!("{otherwise} may now {verb}")),
+            (true, false) => self.breaks(format!("{otherwise} may no longer {verb}")),
+            _ => {}
+        }
+    }
+
+    fn handler(&mut self, old: &Action, new: &Action) {
+        if !differ(&old.handler, &new.handler) {
+            return;
+        }
+        added(grants(old), grants(new))
+            .for_each(|role| self.widens(format!("its handler now acts as `{role}`")));
+        match (&old.handler, &new.handler) {
+            (Some(Handler::Human(old)), Some(Handler::Human(new))) => {
+                self.answerers("answer", (&old.assignees, &new.assignees), "the person who started the run");
+            }
+            (Some(Handler::Saga(old)), Some(Handler::Saga(new))) => {
+                let was_undone = |name: &String| {
+                    old.steps.iter().any(|step| step.name == *name && step.compensation.is_some())
+                };
+                for step in
+                    new.steps.iter().filter(|step| step.compensation.is_none() && was_undone(&step.name))
+                {
+                    self.breaks(format!("step {} can no longer be undone", step.name));
+                }
+            }
+            _ => {}
+        }
+        match grants(new) {
+            [] => self.other("its handler has changed"),
+            roles => self.widens(format!("its handler has changed, and acts as `{}`", roles.join("`, `"))),
+        }
+    }
+
+    /// `ontact.toml`.
+    pub(super) fn settings(&mut self) {
+        let (old, new) = (self.old.project(), self.new.project());
+        self.each("access", json!(old.access), json!(new.access), |this, old, new| {
+            let [old, new] = [old, new]
+                .map(|roles| serde_json::from_value::<Vec<String>>(roles.clone()).unwrap_or_default());
+            added(&old, &new).for_each(|role| this.widens(format!("`{role}` is added")));
+            added(&new, &old).for_each(|role| this.breaks(format!("`{role}` is removed")));
+        });
+        self.each("auth", json!(old.auth), json!(new.auth), |this, old, new| {
+            this.breaks(format!("tokens that fit {old} may be refused"));
+            this.widens(format!("tokens that fit {new} are accepted"));
+        });
+        self.each("systems", json!(old.systems), json!(new.systems), |this, old, new| {
+            let reach = |system: &Value| ["/url", "/auth"].map(|part| system.pointer(part).cloned());
+            match (old.is_null(), new.is_null()) {
+                (true, _) => this.other("it is new"),
+                (_, true) => this.other("it is gone"),
+                _ if reach(old) != reach(new) => this.widens("its URL or its credentials have changed"),
+                _ => this.other("its settings have changed"),
+            }
+        });
+        let triggers = |project: &ontact_model::Project| {
+            project.triggers.iter().map(|one| (one.name.clone(), json!(one))).collect()
+        };
+        self.each("triggers", triggers(old), triggers(new), |this, old, new| match new.get("roles") {
+            None => this.breaks("it is gone"),
+            Some(roles) => this.widens(format!(
+                "it {}, and acts as {roles}",
+                if old.is_null() { "is new" } else { "has changed" }
+            )),
+        });
+        self.each("limits", json!(old.limits), json!(new.limits), |this, old, new| {
+            let size = |limit: &Value| limit.get("secs").unwrap_or(limit).as_u64();
+            if size(new) < size(old) { this.breaks("it is lower") } else { this.other("it is higher") }
+        });
+        self.each("models", json!(old.models), json!(new.models), |this, _, new| {
+            this.other(format!("it is now {new}"))
+        });
+    }
+
+    /// Looks at each member of a table that differs. One that a side lacks is null there.
+    fn each(&mut self, table: &str, old: Value, new: Value, look: impl Fn(&mut Self, &Value, &Value)) {
+        let names: BTreeSet<&String> = [&old, &new]
+            .into_iter()
+            .filter_map(Value::as_object)
+            .flat_map(|members| members.keys())
+            .collect();
+        for name in names {
+            let [old, new] = [&old, &new].map(|members| members.get(name).unwrap_or(&Value::Null));
+            if old != new {
+                self.at = format!("{table}.{name}");
+                look(self, old, new);
+            }
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The stack's template, fitted to one project. Whatever comes from the project is written as JSON, which
+//! YAML reads as it is.
+
+use anyhow::ensure;
+use ontact_model::Snapshot;
+use serde_json::json;
+
+use super::Needs;
+
+pub const NOTICE: &str = "# Written by `ontact package`, which will overwrite it.\n";
+const STACK: &str = include_str!("../../template.yaml");
+
+pub fn for_project(snapshot: &Snapshot, needs: &Needs) -> anyhow::Result<String> {
+    let about =
+        json!({"Project": snapshot.project().name, "Snapshot": snapshot.id(), "Schedules": needs.schedules});
+    let sources = "        source: !Split [\",\", !Ref EventSources]\n";
+    let types = if needs.events.is_empty() {
+        String::new()
+    } else {
+        format!("        detail-type: {}\n", json!(needs.events))
+    };
+    let edits = [
+        ("CodeUri: target/lambda/", "CodeUri: ./".to_owned()),
+        ("\nParameters:\n", format!("\nMetadata:\n  Ontact: {about}\n\nParameters:\n")),
+        (sources, format!("{sources}{types}")),
+        (
+            "\nOutputs:\n",
+            format!("{}\nOutputs:\n", needs.secrets.iter().map(|name| secret(name)).collect::<String>()),
+        ),
+    ];
+    edits.into_iter().try_fold(format!("{NOTICE}{}", STACK.replace("\r\n", "\n")), |template, (old, new)| {
+        ensure!(template.contains(old), "the stack's template has no `{}`", old.trim());
+        Ok(template.replace(old, &new))
+    })
+}
+
+/// It has no value, and it stays when the project stops naming it: an older run may need it for its undo.
+fn secret(name: &str) -> String {
+    // A logical id has only letters and digits, and `a-b` must differ from `a_b`.
+    let id = name.replace('0', "00").replace('-', "01").replace('_', "02");
+    format!(
+        "
+  Secret{id}:
+    Type: AWS::SecretsManager::Secret
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Name: !Sub ontact/${{AWS::StackName}}/{name}
+"
+    )
+}

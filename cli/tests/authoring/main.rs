@@ -1,0 +1,8 @@
+//! The commands that work on a project's files and need no host.
+
+#![allow(clippy::unwrap_used, clippy::indexing_slicing)]
+
+mod diff;
+mod package;
+mod project;
+mod testing;
