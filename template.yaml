@@ -31,6 +31,10 @@ Parameters:
     Description: The audience that tokens must name. Overrides the project's.
     Type: String
     Default: ""
+  AuthClientId:
+    Description: The public client as which the console signs people in. Overrides the project's.
+    Type: String
+    Default: ""
   AuthRolesClaim:
     Description: The claim that holds a caller's roles. Overrides the project's.
     Type: String
@@ -143,6 +147,7 @@ Globals:
         ONTACT_GRAPH_USERNAME: !Ref GraphUsername
         ONTACT_AUTH_ISSUER: !Ref AuthIssuer
         ONTACT_AUTH_AUDIENCE: !Ref AuthAudience
+        ONTACT_AUTH_CLIENT_ID: !Ref AuthClientId
         ONTACT_AUTH_ROLES_CLAIM: !Ref AuthRolesClaim
         ONTACT_SYSTEMS: !Ref SystemUrls
         ONTACT_METRICS_NAMESPACE: !Sub Ontact/${AWS::StackName}
@@ -393,6 +398,8 @@ Resources:
         - { AttributeName: owner_order, AttributeType: S }
         - { AttributeName: subject_group, AttributeType: S }
         - { AttributeName: subject_order, AttributeType: S }
+        - { AttributeName: action_group, AttributeType: S }
+        - { AttributeName: action_order, AttributeType: S }
       GlobalSecondaryIndexes:
         - IndexName: due
           KeySchema: [{ AttributeName: due_group, KeyType: HASH }, { AttributeName: due_order, KeyType: RANGE }]
@@ -408,6 +415,9 @@ Resources:
           Projection: { ProjectionType: KEYS_ONLY }
         - IndexName: subject
           KeySchema: [{ AttributeName: subject_group, KeyType: HASH }, { AttributeName: subject_order, KeyType: RANGE }]
+          Projection: { ProjectionType: KEYS_ONLY }
+        - IndexName: action
+          KeySchema: [{ AttributeName: action_group, KeyType: HASH }, { AttributeName: action_order, KeyType: RANGE }]
           Projection: { ProjectionType: KEYS_ONLY }
 
   # Queues

@@ -48,6 +48,7 @@ def parameters() -> dict[str, str]:
         "EventSources": os.environ.get("ONTACT_EVENT_SOURCES"),
         "AuthIssuer": os.environ.get("ONTACT_AUTH_ISSUER"),
         "AuthAudience": os.environ.get("ONTACT_AUTH_AUDIENCE"),
+        "AuthClientId": os.environ.get("ONTACT_AUTH_CLIENT_ID"),
         "AuthRolesClaim": os.environ.get("ONTACT_AUTH_ROLES_CLAIM"),
         "SystemUrls": ",".join(f"{name}={url}" for name, url in systems.items()),
     }

@@ -63,6 +63,7 @@ impl Demo {
             "\n",
             r#"    -d '{"key": "PO-002", "payload": {"reason": "the price has changed"}}'"#
         ))?;
+        say(format_args!("\nOr open the console: {}", token::link(&url, &token)))?;
         say(format_args!("\nlistening on {url}"))?;
         host.until_stopped().await
     }

@@ -8,6 +8,7 @@ use clap::Args;
 use ontact_api::Verifier;
 use ontact_embedded::{Database, LocalGraph, LocalQueue, LocalStore, VariableSecrets};
 use ontact_engine::{Engine, Settings};
+use ontact_golden::Workshop;
 use ontact_model::Snapshot;
 use ontact_ports::{Graph, Ports, Time};
 use ontact_remote::{HttpClient, RemoteGraph, SystemClock};
@@ -28,6 +29,9 @@ const SWEEP_EVERY: Duration = Duration::from_secs(1);
 pub struct Serve {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7878")]
     listen: String,
+    /// Print no link that signs in to the console
+    #[arg(long)]
+    no_link: bool,
     #[command(flatten)]
     folders: Folders,
 }
@@ -35,6 +39,11 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self) -> Outcome {
         let host = Host::start(&self.folders, &self.listen, variables()).await?;
+        // The link holds every role, so it is only for a host that nobody else uses.
+        if host.address.ip().is_loopback() && !host.has_issuer && !self.no_link {
+            let token = token::for_owner(&self.folders.data(), &host.engine.snapshot())?;
+            say(format!("console: {}", token::link(&format!("http://{}", host.address), &token)))?;
+        }
         say(format!("listening on http://{}", host.address))?;
         host.until_stopped().await
     }
@@ -53,6 +62,7 @@ pub async fn bind(address: &str) -> anyhow::Result<TcpListener> {
 
 pub struct Host {
     pub address: SocketAddr,
+    has_issuer: bool,
     engine: Arc<Engine>,
     database: Arc<Database>,
     server: JoinHandle<std::io::Result<()>>,
@@ -105,9 +115,11 @@ impl Host {
         tokio::spawn(keep_schedules(engine.clone()));
         reload::watch(engine.clone(), folders.project.clone(), compiled.files);
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let server =
-            tokio::spawn(axum::serve(listener, ontact_api::router(engine.clone(), verifier)).into_future());
-        Ok(Self { address, engine, database, server })
+        let has_issuer = verifier.issuer_url().is_some();
+        let workshop = Arc::new(Workshop::new(folders.project.clone(), variables));
+        let router = ontact_api::authoring_router(engine.clone(), verifier, workshop);
+        let server = tokio::spawn(axum::serve(listener, router).into_future());
+        Ok(Self { address, has_issuer, engine, database, server })
     }
 
     /// Stopping is safe at any moment, but a call that is cut off may need a person. So on a signal no more

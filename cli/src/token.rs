@@ -1,21 +1,20 @@
 //! The data folder's signing key, and the commands that use it.
 
-use std::{io::Write, path::Path};
+use std::{collections::BTreeSet, io::Write, path::Path};
 
 use anyhow::{Context, anyhow};
 use axum::{Json, Router, routing::get};
 use clap::Args;
 use ontact_api::SigningKey;
+use ontact_model::{Handler, Snapshot};
 use ontact_ports::Clock;
 use ontact_remote::SystemClock;
 use serde_json::{Map, Value, json};
 
-use crate::{
-    Outcome,
-    output::{Format, text},
-    project::Folders,
-    serve,
-};
+use crate::{Outcome, output::Format, project::Folders, serve};
+
+/// In seconds.
+const LASTS: i64 = 12 * 3600;
 
 /// Made on first use. Whoever can read it can act as anyone, so only its owner can.
 pub fn key(data: &Path) -> anyhow::Result<SigningKey> {
@@ -51,6 +50,25 @@ pub fn mint(data: &Path, mut claims: Map<String, Value>, seconds: i64) -> anyhow
     key(data)?.sign(&claims).map_err(|message| anyhow!(message))
 }
 
+/// For whoever started the host, who could make any token anyway: every role that the project names.
+pub fn for_owner(data: &Path, snapshot: &Snapshot) -> anyhow::Result<String> {
+    let access = &snapshot.project().access;
+    let mut roles: BTreeSet<&String> =
+        [&access.read_graph, &access.operate, &access.author].into_iter().flatten().collect();
+    for action in snapshot.actions() {
+        roles.extend(action.policy.iter().flat_map(|rule| &rule.roles).chain(&action.approvers));
+        if let Some(Handler::Human(human)) = &action.handler {
+            roles.extend(&human.assignees);
+        }
+    }
+    mint(data, Map::from_iter([("sub".into(), json!("owner")), ("roles".into(), json!(roles))]), LASTS)
+}
+
+/// Signs in to the console at `url`. A browser sends no fragment to any server.
+pub fn link(url: &str, token: &str) -> String {
+    format!("{}/#token={token}", url.trim_end_matches('/'))
+}
+
 /// `NAME=VALUE`. A value that reads back the same as a JSON number, boolean, array, object or string is one.
 pub fn assignment(written: &str) -> Result<(String, Value), String> {
     let (name, value) =
@@ -74,11 +92,14 @@ pub struct Token {
     #[arg(long = "agent-role", value_name = "ROLE", requires = "agent", num_args = 1..)]
     agent_roles: Vec<String>,
     /// How long it lasts
-    #[arg(long, value_name = "SECONDS", default_value_t = 12 * 3600, allow_negative_numbers = true)]
+    #[arg(long, value_name = "SECONDS", default_value_t = LASTS, allow_negative_numbers = true)]
     expires_in: i64,
     /// The URL of an `ontact issuer` for the same data folder
     #[arg(long, value_name = "URL")]
     issuer: Option<String>,
+    /// Print a link that signs in to the console at this URL
+    #[arg(long, value_name = "URL", num_args = 0..=1, default_missing_value = "http://127.0.0.1:7878")]
+    link: Option<String>,
     #[command(flatten)]
     folders: Folders,
     #[command(flatten)]
@@ -93,7 +114,9 @@ impl Token {
             .extend(self.agent.map(|agent| ("act".into(), json!({"sub": agent, "roles": self.agent_roles}))));
         claims.extend(self.issuer.map(|url| ("iss".into(), json!(url))));
         let token = mint(&self.folders.data(), claims, self.expires_in)?;
-        self.format.print(&json!({"token": token}), |made| text(&made["token"]))?;
+        let link = self.link.map(|url| link(&url, &token));
+        let made = json!({"token": token, "link": link});
+        self.format.print(&made, |_| link.clone().unwrap_or_else(|| token.clone()))?;
         Ok(true)
     }
 }

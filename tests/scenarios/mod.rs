@@ -6,6 +6,7 @@ mod asking;
 mod attention;
 mod cache;
 mod cancel;
+mod console;
 mod contracts;
 mod crashes;
 mod credentials;
@@ -40,6 +41,7 @@ pub fn topics() -> Vec<(&'static str, Topic)> {
         ("attention", attention::topic()),
         ("cache", cache::topic()),
         ("cancel", cancel::topic()),
+        ("console", console::topic()),
         ("contracts", contracts::topic()),
         ("crashes", crashes::topic()),
         ("credentials", credentials::topic()),

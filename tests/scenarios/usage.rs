@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::harness::{Asked, Scene, Topic, Value, json, named, row_size};
 
-const INDEXES: [&str; 5] = ["due", "recent", "status", "owner", "subject"];
+const INDEXES: [&str; 6] = ["due", "recent", "status", "owner", "subject", "action"];
 
 pub fn topic() -> Topic {
     Topic {

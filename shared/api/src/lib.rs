@@ -3,14 +3,18 @@
 
 mod answer;
 mod asking;
+mod authoring;
+mod console;
 mod events;
 mod graph;
+mod openapi;
 mod request;
 mod routes;
 mod tokens;
 
 use std::sync::Arc;
 
+pub use authoring::Authoring;
 use axum::{
     Router,
     routing::{get, post},
@@ -28,16 +32,34 @@ pub struct Deadline(pub Time);
 struct Api {
     engine: Arc<Engine>,
     verifier: Verifier,
+    /// Only a host that has the project's files has this.
+    authoring: Option<Arc<dyn Authoring>>,
 }
 
 type Shared = Arc<Api>;
 
 pub fn router(engine: Arc<Engine>, verifier: Verifier) -> Router {
-    let routes = validation()
+    finish(all(), Api { engine, verifier, authoring: None })
+}
+
+/// With Golden Commands too.
+pub fn authoring_router(engine: Arc<Engine>, verifier: Verifier, authoring: Arc<dyn Authoring>) -> Router {
+    finish(all(), Api { engine, verifier, authoring: Some(authoring) })
+}
+
+fn all() -> Router<Shared> {
+    validation()
+        .merge(authoring::routes())
+        .merge(console::routes())
         .merge(asking::routes())
         .merge(events::routes())
         .route("/healthz", get(routes::health))
         .route("/metrics", get(routes::metrics))
+        .route("/openapi.json", get(openapi::serve))
+        .route("/v1/me", get(routes::me))
+        .route("/v1/classes", get(routes::classes))
+        .route("/v1/entities", get(routes::entities))
+        .route("/v1/entity", get(routes::entity))
         .route("/v1/actions", get(routes::actions))
         .route("/v1/actions/{action}", get(routes::action))
         .route("/v1/actions/{action}/invoke", post(routes::invoke))
@@ -54,20 +76,19 @@ pub fn router(engine: Arc<Engine>, verifier: Verifier) -> Router {
         .route("/v1/tasks/{id}", get(routes::task))
         .route("/v1/tasks/{id}/answer", post(routes::answer))
         .route("/v1/sparql", get(graph::sparql).post(graph::sparql))
-        .route("/v1/data", post(graph::load));
-    finish(routes, engine, verifier)
+        .route("/v1/data", post(graph::load))
 }
 
 /// Only `POST /v1/actions/{action}/validate`.
 pub fn validation_router(engine: Arc<Engine>, verifier: Verifier) -> Router {
-    finish(validation(), engine, verifier)
+    finish(validation(), Api { engine, verifier, authoring: None })
 }
 
 fn validation() -> Router<Shared> {
     Router::new().route("/v1/actions/{action}/validate", post(routes::validate))
 }
 
-fn finish(routes: Router<Shared>, engine: Arc<Engine>, verifier: Verifier) -> Router {
+fn finish(routes: Router<Shared>, api: Api) -> Router {
     let missing = |uri: http::Uri| async move {
         Problem(Refusal::NotFound(format!("there is nothing at {}", uri.path())))
     };
@@ -75,5 +96,6 @@ fn finish(routes: Router<Shared>, engine: Arc<Engine>, verifier: Verifier) -> Ro
         .fallback(missing)
         .method_not_allowed_fallback(answer::wrong_method)
         .layer(axum::middleware::from_fn(request::traced))
-        .with_state(Arc::new(Api { engine, verifier }))
+        .layer(axum::middleware::map_response(console::confine))
+        .with_state(Arc::new(api))
 }

@@ -22,7 +22,31 @@ pub(crate) async fn metrics(call: Call) -> Answer {
 }
 
 pub(crate) async fn actions(call: Call) -> Answer {
-    ok(&call.engine.actions(&call.actor, call.cursor()?.as_deref())?)
+    ok(&call.engine.search_actions(&call.actor, &call.query()?)?)
+}
+
+pub(crate) async fn me(State(api): State<Shared>, call: Call) -> Answer {
+    ok(&call.engine.me(&call.actor, api.authoring.is_some()))
+}
+
+pub(crate) async fn classes(call: Call) -> Answer {
+    ok(&call.engine.classes(&call.actor, call.cursor()?.as_deref())?)
+}
+
+pub(crate) async fn entities(call: Call) -> Answer {
+    let (filter, Call { engine, actor, .. }) = (call.query()?, call);
+    ok(&engine.entities(&actor, filter).await?)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct EntityRequest {
+    subject: String,
+}
+
+pub(crate) async fn entity(call: Call) -> Answer {
+    let (EntityRequest { subject }, Call { engine, actor, .. }) = (call.query()?, call);
+    ok(&engine.entity(&actor, &subject).await?)
 }
 
 pub(crate) async fn action(mut call: Call) -> Answer {
@@ -81,8 +105,8 @@ pub(crate) async fn get_plan(mut call: Call) -> Answer {
 }
 
 pub(crate) async fn plan_targets(mut call: Call) -> Answer {
-    let (id, cursor, Call { engine, actor, .. }) = (call.name().await?, call.cursor()?, call);
-    ok(&engine.plan_targets(&actor, &id, cursor.as_deref()).await?)
+    let (id, filter, Call { engine, actor, .. }) = (call.name().await?, call.query()?, call);
+    ok(&engine.plan_targets(&actor, &id, filter).await?)
 }
 
 pub(crate) async fn execute(mut call: Call) -> Answer {
@@ -126,8 +150,8 @@ pub(crate) async fn cancel(mut call: Call) -> Answer {
 }
 
 pub(crate) async fn tasks(call: Call) -> Answer {
-    let (cursor, Call { engine, actor, .. }) = (call.cursor()?, call);
-    ok(&engine.tasks(&actor, cursor.as_deref()).await?)
+    let (filter, Call { engine, actor, .. }) = (call.query()?, call);
+    ok(&engine.search_tasks(&actor, filter).await?)
 }
 
 pub(crate) async fn task(mut call: Call) -> Answer {

@@ -109,7 +109,7 @@ async fn store() -> (Arc<World>, DynamoStore, impl AsyncFn() -> i32) {
             .unwrap()
     };
     let mut table = client.create_table().table_name(&name).billing_mode(BillingMode::PayPerRequest);
-    for index in ["due", "recent", "status", "owner", "subject"] {
+    for index in ["due", "recent", "status", "owner", "subject", "action"] {
         let (group, order) = (format!("{index}_group"), format!("{index}_order"));
         let index = GlobalSecondaryIndex::builder()
             .index_name(index)

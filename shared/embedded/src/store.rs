@@ -31,6 +31,7 @@ fn listing_key(index: Index, group: &str, order: &str) -> Vec<u8> {
         Index::Status => b"lt",
         Index::Owner => b"lo",
         Index::Subject => b"ls",
+        Index::Action => b"la",
     };
     [index, group.as_bytes(), b"\0", order.as_bytes()].concat()
 }

@@ -43,6 +43,7 @@ use parking_lot::RwLock;
 pub use plans::{Condition, Selector};
 pub use records::Status;
 pub use refusal::Refusal;
+pub use requests::{ActionFilter, EntityFilter, TargetFilter, TaskFilter};
 pub use requests::{Event, Invoke, Page, Reply, RunFilter, RunView, Wait};
 pub use trace::Trace;
 

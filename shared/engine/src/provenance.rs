@@ -9,7 +9,7 @@ use ontact_rdf::{Datatype, Entity, Facts, Iri, Term, vocab::rdf};
 
 use crate::records::{Edit, Run, Status, Undo, same_values};
 
-mod prov {
+pub(crate) mod prov {
     ontact_rdf::vocabulary!("http://www.w3.org/ns/prov#";
         ACTIVITY = "Activity", ENTITY = "Entity", ASSOCIATED_WITH = "wasAssociatedWith", USED = "used",
         STARTED = "startedAtTime", ENDED = "endedAtTime", GENERATED_BY = "wasGeneratedBy",
@@ -17,10 +17,11 @@ mod prov {
     );
 }
 
-mod ontact {
+pub(crate) mod ontact {
     ontact_rdf::vocabulary!("urn:ontact:";
         ACTION = "action", REQUESTED_BY = "requestedBy", AGENT = "agent", APPROVED_BY = "approvedBy",
         DECIDED_BY = "decidedBy", OUTCOME = "outcome", REASON = "reason", PREVIOUS = "previous",
+        LOAD_DATA = "LoadData",
     );
 }
 

@@ -65,6 +65,8 @@ pub(crate) struct Session<'e> {
     pub taking: Option<Write>,
     /// The write that makes this the only run for its idempotency key.
     pub claim: Option<Write>,
+    /// That of the invocation under way, for the timeline.
+    pub depth: usize,
     /// When the newest cancel that we know of was asked for.
     cancel_seen: Option<Time>,
     /// The status in the store.
@@ -92,6 +94,7 @@ impl<'e> Session<'e> {
             riders: Vec::new(),
             taking: None,
             claim: None,
+            depth: 0,
         }
     }
 
@@ -119,7 +122,11 @@ impl<'e> Session<'e> {
     }
 
     pub fn note(&mut self, kind: Happening, detail: impl Into<String>) {
-        self.head.events.push(Event::new(self.engine.now(), kind, detail));
+        self.head.events.push(self.event(kind, detail));
+    }
+
+    pub fn event(&self, kind: Happening, detail: impl Into<String>) -> Event {
+        Event { depth: self.depth, ..Event::new(self.engine.now(), kind, detail) }
     }
 
     pub fn ride(&mut self, write: Write) {

@@ -6,6 +6,7 @@ mod build;
 mod entry;
 mod search;
 mod systems;
+mod workshop;
 mod yaml;
 
 use std::path::Path;
@@ -15,6 +16,7 @@ pub use build::{Built, Request, build};
 use ontact_compiler::Compiled;
 pub use search::Index;
 use serde::Serialize;
+pub use workshop::Workshop;
 
 use crate::bench::Bench;
 

@@ -1,7 +1,7 @@
 //! A compiled project as one file, which is opened without being decoded.
 //!
 //! Layout: the magic bytes, the format version, the BLAKE3 hash of all that follows, and then the sections,
-//! each after its length: the project, and the tables of actions, names, classes, shapes and facts.
+//! each after its length: the project, and the tables of actions, their blurbs, names, classes, shapes and facts.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -50,6 +50,8 @@ pub struct Snapshot {
     id: String,
     head: Head,
     actions: Table<Action>,
+    /// In the order of `actions`. Each key is a [`blurb`], so that a search decodes only what it finds.
+    blurbs: Table<()>,
     /// Actions by local name.
     names: Table<Vec<Iri>>,
     classes: Table<Class>,
@@ -61,6 +63,14 @@ pub struct Snapshot {
 
 fn sorted<'a, T>(entries: impl Iterator<Item = (&'a str, T)>) -> BTreeMap<&'a str, T> {
     entries.collect()
+}
+
+/// An action's subject class and, after a line break, the words that it is found by, in lower case.
+fn blurb(action: &Action) -> String {
+    let subject = action.subject.as_ref();
+    let about = [action.label.as_deref(), action.description.as_deref(), subject.map(Iri::local_name)];
+    let words: Vec<&str> = std::iter::once(action.name.as_str()).chain(about.into_iter().flatten()).collect();
+    format!("{}\n{}", subject.map_or("", Iri::as_str), words.join(" ").to_lowercase())
 }
 
 impl Snapshot {
@@ -89,9 +99,12 @@ impl Snapshot {
                 .collect(),
             caches_graph: cached().any(|handler| handler.saga().is_none()),
         };
+        let by_iri = sorted(actions.iter().map(|action| (action.iri.as_str(), action)));
+        let blurbs: Vec<String> = by_iri.values().copied().map(blurb).collect();
         let sections = [
             serde_json::to_vec(&head)?,
-            table::encode(sorted(actions.iter().map(|action| (action.iri.as_str(), action))))?,
+            table::encode(by_iri)?,
+            table::encode(blurbs.iter().map(|blurb| (blurb.as_str(), ())))?,
             table::encode(names)?,
             table::encode(sorted(classes.iter().map(|class| (class.iri.as_str(), class))))?,
             table::encode(shapes.iter().map(|shape| ("", shape)))?,
@@ -136,6 +149,7 @@ impl Snapshot {
             id: hash.to_hex().get(..24)?.to_owned(),
             head: serde_json::from_slice(&next()?).ok()?,
             actions: Table::open(&next()?)?,
+            blurbs: Table::open(&next()?)?,
             names: Table::open(&next()?)?,
             classes: Table::open(&next()?)?,
             shapes: Table::open(&next()?)?,
@@ -165,6 +179,19 @@ impl Snapshot {
     /// In the order of their IRIs.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
         self.actions.entries().map(|(_, action)| action)
+    }
+
+    /// The numbered actions, starting at `from`, for which `wanted` accepts the subject class's IRI (or "")
+    /// and the lower-case words. No other action is decoded.
+    pub fn actions_where(
+        &self,
+        from: usize,
+        wanted: impl Fn(&str, &str) -> bool,
+    ) -> impl Iterator<Item = (usize, &Action)> {
+        (from..self.blurbs.len()).filter_map(move |number| {
+            let (subject, words) = self.blurbs.key(number)?.split_once('\n')?;
+            Some((number, wanted(subject, words).then(|| self.actions.at(number))??))
+        })
     }
 
     /// The actions that a CURIE, an IRI or a local name stands for.

@@ -38,10 +38,12 @@ pub enum Index {
     /// What belongs to one caller or one run.
     Owner,
     Subject,
+    Action,
 }
 
 impl Index {
-    pub const ALL: [Self; 5] = [Self::Due, Self::Recent, Self::Status, Self::Owner, Self::Subject];
+    pub const ALL: [Self; 6] =
+        [Self::Due, Self::Recent, Self::Status, Self::Owner, Self::Subject, Self::Action];
 
     /// Whether one of its groups can be written by every run at once, so that a store may need to shard it.
     pub fn is_crowded(self) -> bool {

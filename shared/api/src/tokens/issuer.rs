@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use http::header::CONTENT_TYPE;
 use jsonwebtoken::{DecodingKey, jwk::Jwk};
 use ontact_engine::Refusal;
 use ontact_ports::{Http, Time};
@@ -21,6 +22,8 @@ pub(super) struct Issuer {
     pub roles_claim: String,
     http: Arc<dyn Http>,
     keys: Mutex<Keys>,
+    /// The discovery document or why there is none, and when it was asked for.
+    discovered: Mutex<Option<(Result<Value, String>, Time)>>,
 }
 
 #[derive(Default)]
@@ -49,7 +52,7 @@ fn check_secure(url: &str) -> Result<(), String> {
     match uri.scheme_str() {
         Some("https") => Ok(()),
         Some("http") if loopback => Ok(()),
-        _ => Err(format!("the issuer's keys must come over https, and `{url}` doesn't")),
+        _ => Err(format!("the issuer must be reached over https, and `{url}` isn't")),
     }
 }
 
@@ -61,7 +64,7 @@ impl Issuer {
         http: Arc<dyn Http>,
     ) -> Result<Self, String> {
         check_secure(&url)?;
-        Ok(Self { url, audience, roles_claim, http, keys: Mutex::default() })
+        Ok(Self { url, audience, roles_claim, http, keys: Mutex::default(), discovered: Mutex::default() })
     }
 
     pub async fn key(&self, id: Option<&str>, now: Time) -> Result<DecodingKey, Refusal> {
@@ -69,7 +72,7 @@ impl Issuer {
         if (keys.find(id).is_none() || now.since(keys.fetched) > FRESH_FOR)
             && now.since(keys.asked) > ASKED_EVERY
         {
-            match self.fetch().await {
+            match self.fetch(now).await {
                 Ok(by_id) => *keys = Keys { by_id, fetched: now, asked: now, failure: None },
                 Err(cause) => (keys.asked, keys.failure) = (now, Some(cause)),
             }
@@ -80,15 +83,39 @@ impl Issuer {
         })
     }
 
-    async fn fetch(&self) -> Result<Vec<(Option<String>, DecodingKey)>, String> {
-        let discovered =
-            self.get(&format!("{}/.well-known/openid-configuration", self.url.trim_end_matches('/'))).await?;
-        let url = discovered
-            .get("jwks_uri")
-            .and_then(Value::as_str)
-            .ok_or("its discovery document has no jwks_uri")?;
-        check_secure(url)?;
-        let set = self.get(url).await?;
+    /// A URL that its discovery document names.
+    pub async fn endpoint(&self, name: &str, now: Time) -> Result<String, String> {
+        let mut discovered = self.discovered.lock().await;
+        discovered.take_if(|(found, asked)| {
+            now.since(*asked) > if found.is_ok() { FRESH_FOR } else { ASKED_EVERY }
+        });
+        let (document, _) = match &mut *discovered {
+            Some(known) => known,
+            unknown => {
+                let url = format!("{}/.well-known/openid-configuration", self.url.trim_end_matches('/'));
+                unknown.insert((self.get(&url).await, now))
+            }
+        };
+        let url = document.as_ref()?.get(name).and_then(Value::as_str);
+        let url = url.ok_or_else(|| format!("its discovery document has no {name}"))?;
+        check_secure(url).map(|()| url.to_owned())
+    }
+
+    /// Whether it succeeded, and its JSON either way.
+    pub async fn post_form(&self, url: &str, form: String) -> Result<(bool, Value), String> {
+        let request = http::Request::post(url).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+        let request = request.body(form.into()).map_err(|error| error.to_string())?;
+        let response =
+            self.http.send(request, TIMEOUT, LARGEST_DOCUMENT).await.map_err(|error| error.to_string())?;
+        let body = serde_json::from_slice(response.body());
+        Ok((
+            response.status().is_success(),
+            body.map_err(|_| format!("{url} answered {}, and not in JSON", response.status()))?,
+        ))
+    }
+
+    async fn fetch(&self, now: Time) -> Result<Vec<(Option<String>, DecodingKey)>, String> {
+        let set = self.get(&self.endpoint("jwks_uri", now).await?).await?;
         // A set may hold keys of kinds that we don't use.
         let keys = set
             .get("keys")

@@ -1,6 +1,7 @@
 //! Turns a bearer token into an actor.
 
 mod issuer;
+mod sign_in;
 mod signing;
 
 use std::{sync::Arc, time::Duration};
@@ -12,9 +13,10 @@ use ontact_model::Actor;
 use ontact_ports::{Clock, Time};
 use parking_lot::RwLock;
 use serde_json::{Map, Value};
+pub(crate) use sign_in::Grant;
 pub use signing::SigningKey;
 
-use self::issuer::Issuer;
+use self::{issuer::Issuer, sign_in::Client};
 
 /// For clocks that disagree about when a token starts.
 const LEEWAY: Duration = Duration::from_secs(60);
@@ -32,6 +34,7 @@ pub struct Verifier {
     issuer: Option<Issuer>,
     /// The audience of tokens for `/mcp`, which are agents' wherever they are used.
     mcp_audience: Option<String>,
+    client: Option<Client>,
     verified: RwLock<HashMap<Box<str>, Verified>>,
 }
 
@@ -68,6 +71,10 @@ impl Verifier {
             own,
             issuer,
             mcp_audience,
+            client: setting("ONTACT_AUTH_CLIENT_ID", auth.client_id).map(|id| Client {
+                id,
+                scope: setting("ONTACT_AUTH_SCOPE", auth.scope).unwrap_or_else(|| "openid profile".into()),
+            }),
             verified: RwLock::default(),
         })
     }
@@ -76,7 +83,7 @@ impl Verifier {
         self.mcp_audience.as_deref()
     }
 
-    pub(crate) fn issuer_url(&self) -> Option<&str> {
+    pub fn issuer_url(&self) -> Option<&str> {
         self.issuer.as_ref().map(|issuer| issuer.url.as_str())
     }
 

@@ -49,6 +49,7 @@ pub(super) fn index_names(index: Index) -> [&'static str; 3] {
         Index::Status => ["status", "status_group", "status_order"],
         Index::Owner => ["owner", "owner_group", "owner_order"],
         Index::Subject => ["subject", "subject_group", "subject_order"],
+        Index::Action => ["action", "action_group", "action_order"],
     }
 }
 

@@ -127,7 +127,7 @@ impl Manifest {
     fn access<'a>(&'a self, report: &'a Report) -> Option<Fields<'a>> {
         self.get("access", report)?.fields(
             "[access]",
-            &["default_policy", "read_graph", "write_graph", "send_events", "operate"],
+            &["default_policy", "read_graph", "write_graph", "send_events", "operate", "author"],
             &[],
         )
     }
@@ -139,14 +139,17 @@ impl Manifest {
             write_graph: fields.strings("write_graph"),
             send_events: fields.strings("send_events"),
             operate: fields.strings("operate"),
+            author: fields.strings("author"),
         });
-        let auth = self
-            .get("auth", report)
-            .and_then(|item| item.fields("[auth]", &["issuer", "audience", "roles_claim"], &[]));
+        let auth = self.get("auth", report).and_then(|item| {
+            item.fields("[auth]", &["issuer", "audience", "roles_claim", "client_id", "scope"], &[])
+        });
         let auth = auth.map(|fields| Auth {
             issuer: fields.get("issuer").and_then(systems::checked_url).map(str::to_owned),
             audience: fields.string("audience"),
             roles_claim: fields.string("roles_claim"),
+            client_id: fields.string("client_id"),
+            scope: fields.string("scope"),
         });
         Project {
             name: self.name.clone(),

@@ -37,13 +37,9 @@ fn stem(word: &str) -> String {
 
 /// Every action that the actor may use, in brief.
 pub(crate) fn list(snapshot: &Snapshot, actor: &Actor) -> Value {
-    let is_built_in = |action: &ontact_model::Action| {
-        ontact_model::dispatch::lineage(snapshot, action)
-            .any(|above| above.iri.as_str().starts_with(ontact_model::vocab::rars::NAMESPACE))
-    };
     let usable = snapshot.actions().filter(|action| actions::usable(snapshot, action, actor).is_ok());
     let brief = |action: &ontact_model::Action| json!([action.name, action.kind, action.description]);
-    usable.filter(|action| !is_built_in(action)).map(brief).collect()
+    usable.filter(|action| !actions::is_built_in(snapshot, action)).map(brief).collect()
 }
 
 /// The classes and usable actions that share the most, and the rarest, words with the query.

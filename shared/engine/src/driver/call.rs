@@ -9,7 +9,7 @@ use crate::{
     Engine,
     calls::{Dial, Rules, Verdict},
     digest,
-    records::{Event, Happening, Purpose, Target},
+    records::{Event, Happening, Purpose, Setback, Target},
     road::preview,
     session::{MARGIN, Session},
 };
@@ -81,10 +81,15 @@ impl Driver<'_> {
             "{} {} {}: {}",
             job.call.system, job.call.method, job.call.path, self.target.attempts.error
         );
-        self.session
-            .head
-            .events
-            .push(Event { step: Some(job.step.to_owned()), ..Event::new(engine.now(), job.kind, detail) });
+        let setback = match verdict {
+            Verdict::Done(_) => None,
+            Verdict::Again => Some(Setback::Retry),
+            Verdict::Failed => Some(Setback::Failed),
+            Verdict::InDoubt => Some(Setback::Unknown),
+        };
+        let event =
+            Event { step: Some(job.step.to_owned()), setback, ..self.session.event(job.kind, detail) };
+        self.session.head.events.push(event);
         self.target.waits = 0;
         if verdict == Verdict::Again && job.durable {
             // Left in flight on record during the pause, a call that is known not to have happened would be in doubt.

@@ -119,6 +119,7 @@ impl<'e> Driver<'e> {
             self.session.note(Happening::Error, self.target.attempts.error.clone());
         }
         loop {
+            self.session.depth = self.target.stack.len().saturating_sub(1);
             let flow = match self.step().await {
                 Ok(flow) => flow,
                 Err(Halt::Failed(failure)) => self.fail(failure),

@@ -118,11 +118,7 @@ impl Driver<'_> {
         let completion =
             Completion::read(heard.map_err(|why| format!("the model couldn't be asked: {why}"))?)
                 .ok_or("the model's reply can't be read")?;
-        let event = Event::new(
-            self.engine().now(),
-            Happening::Completion,
-            format!("{asker}: {}", completion.account()),
-        );
+        let event = self.session.event(Happening::Completion, format!("{asker}: {}", completion.account()));
         self.session.head.events.push(Event { tokens: Some(completion.tokens()), ..event });
         Ok(completion)
     }

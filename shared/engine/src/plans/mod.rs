@@ -74,6 +74,9 @@ pub(crate) struct Entry {
     pub allowed: bool,
     pub reason: String,
     pub calls: Vec<Value>,
+    /// The target's values that would be written, before and after.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub changes: Vec<Value>,
     /// The overload that it dispatches to.
     #[serde(default, skip_serializing_if = "is_default")]
     pub handler: Option<Iri>,
@@ -81,8 +84,8 @@ pub(crate) struct Entry {
 
 impl Entry {
     pub fn view(&self) -> Value {
-        let Self { subject, key, allowed, reason, calls, .. } = self;
-        serde_json::json!({"subject": subject, "key": key, "allowed": allowed, "reason": reason, "calls": calls})
+        let Self { subject, key, allowed, reason, calls, changes, .. } = self;
+        serde_json::json!({"subject": subject, "key": key, "allowed": allowed, "reason": reason, "calls": calls, "changes": changes})
     }
 }
 

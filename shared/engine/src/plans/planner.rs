@@ -158,9 +158,15 @@ impl<'e> Planner<'e> {
             let entry = match verdict {
                 Ok((admitted, sound)) => self.preview(&known, subject, admitted, sound).await?,
                 Err(_) if hides => continue,
-                Err((key, reason)) => {
-                    Entry { subject, key, allowed: false, reason, calls: Vec::new(), handler: None }
-                }
+                Err((key, reason)) => Entry {
+                    subject,
+                    key,
+                    allowed: false,
+                    reason,
+                    calls: Vec::new(),
+                    changes: Vec::new(),
+                    handler: None,
+                },
             };
             *if entry.allowed { &mut self.plan.allowed } else { &mut self.plan.denied } += 1;
             let most = entry
@@ -215,6 +221,7 @@ impl<'e> Planner<'e> {
                     allowed: true,
                     reason: authorized.reason().to_owned(),
                     calls: preview::calls(saga, requests),
+                    changes: preview::changes(saga, Scope::new(&located.inputs, &self.plan.actor)),
                     handler,
                 }
             }
@@ -224,6 +231,7 @@ impl<'e> Planner<'e> {
                 allowed: false,
                 reason: failure.message,
                 calls: Vec::new(),
+                changes: Vec::new(),
                 handler: None,
             },
         })

@@ -259,12 +259,13 @@ impl Engine {
             work: WorkRef<'a>,
         }
         let (key, id) = (head.key(), &head.run.id);
-        let mut listings = Vec::with_capacity(5);
+        let mut listings = Vec::with_capacity(Index::ALL.len());
         listings.extend(head.due.map(|due| due_listing(&key, due, head.lane())));
         let mut list = |index, group| listings.push(Listing { index, group, order: id.clone() });
         if head.number.is_none() {
             list(Index::Recent, RUNS.into());
             list(Index::Owner, format!("{RUNS} {}", short(&head.run.actor.sub)));
+            list(Index::Action, short(head.run.action.local_name()));
             // Nearly every run succeeds, so a search for those finds them at once among the recent ones.
             if head.status != Status::Succeeded {
                 list(Index::Status, head.status.of_run().name().into());

@@ -34,6 +34,14 @@ pub(crate) enum Happening {
     Ended,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Setback {
+    Retry,
+    Failed,
+    Unknown,
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Event {
     pub at: Time,
@@ -44,13 +52,19 @@ pub(crate) struct Event {
     #[serde(default, skip_serializing_if = "is_default")]
     pub step: Option<String>,
     pub detail: String,
+    /// How many invocations stood above the one in which it happened.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub depth: usize,
+    /// Of an attempt that didn't succeed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub setback: Option<Setback>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub tokens: Option<serde_json::Value>,
 }
 
 impl Event {
     pub fn new(at: Time, kind: Happening, detail: impl Into<String>) -> Self {
-        Self { at, kind, by: None, step: None, detail: detail.into(), tokens: None }
+        Self { at, kind, by: None, step: None, detail: detail.into(), depth: 0, setback: None, tokens: None }
     }
 
     #[must_use]

@@ -1,4 +1,4 @@
-//! The catalog: the actions that a caller may use.
+//! Finds and describes an action that a caller may use.
 
 use ontact_model::{
     Action, Actor, Call, Snapshot,
@@ -10,11 +10,14 @@ use ontact_model::{
 };
 use serde_json::{Value, json};
 
-use super::{LISTED, Page, numeric_cursor};
-use crate::{Engine, Refusal};
+use crate::Refusal;
 
 pub(crate) fn usable(snapshot: &Snapshot, action: &Action, actor: &Actor) -> Result<(), Refusal> {
     Ok(policy::check_roles(lineage(snapshot, action), Caller { actor, grants: &[] })?)
+}
+
+pub(crate) fn is_built_in(snapshot: &Snapshot, action: &Action) -> bool {
+    lineage(snapshot, action).any(|above| above.iri.as_str().starts_with(rars::NAMESPACE))
 }
 
 /// The action that a CURIE or a local name stands for, if the caller holds one of its roles.
@@ -26,9 +29,7 @@ pub(crate) fn find<'s>(snapshot: &'s Snapshot, actor: &Actor, name: &str) -> Res
         !lineage(snapshot, action).skip(1).any(|parent| shared.iter().any(|other| other.iri == parent.iri))
     });
     // A project's own action hides a built-in one of the same name.
-    let is_own = |action: &&Action| {
-        !lineage(snapshot, action).any(|above| above.iri.as_str().starts_with(rars::NAMESPACE))
-    };
+    let is_own = |action: &&Action| !is_built_in(snapshot, action);
     if found.iter().any(is_own) {
         found.retain(is_own);
     }
@@ -84,19 +85,4 @@ pub(crate) fn describe(snapshot: &Snapshot, action: &Action) -> Value {
         "max_targets": action.max_targets,
         "overloads": action.parent.as_ref().map(|parent| project.compact(parent)),
     })
-}
-
-impl Engine {
-    pub fn actions(&self, actor: &Actor, cursor: Option<&str>) -> Result<Page, Refusal> {
-        let snapshot = self.snapshot();
-        let numbered = snapshot.actions().enumerate().skip(numeric_cursor(cursor)?);
-        let mut open = numbered.filter(|(_, action)| usable(&snapshot, action, actor).is_ok());
-        let items = open.by_ref().take(LISTED).map(|(_, action)| describe(&snapshot, action)).collect();
-        Ok(Page { items, next: open.next().map(|(number, _)| number.to_string()) })
-    }
-
-    pub fn action(&self, actor: &Actor, name: &str) -> Result<Value, Refusal> {
-        let snapshot = self.snapshot();
-        Ok(describe(&snapshot, find(&snapshot, actor, name)?))
-    }
 }

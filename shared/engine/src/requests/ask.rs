@@ -14,7 +14,7 @@ use crate::{
     records::{Effect, Head, Purpose, Record, Run, Work, choice, run_key},
 };
 
-const DO_WORK: &str = "rars-os:DoWork";
+pub(super) const DO_WORK: &str = "rars-os:DoWork";
 /// The earlier messages that the model is told of, and the characters that it is shown of each.
 const REMEMBERED: usize = 12;
 const SHOWN: usize = 2000;

@@ -26,14 +26,17 @@ pub(crate) fn with_prefixes(snapshot: &Snapshot, query: &str) -> String {
 }
 
 impl Engine {
+    pub(super) fn may_read(&self, actor: &Actor) -> Result<(), Refusal> {
+        if actor.reads_as(&self.snapshot().project().access.read_graph) {
+            return Ok(());
+        }
+        Err(Refusal::Forbidden("reading the graph needs one of the project's read_graph roles".into()))
+    }
+
     pub async fn query(&self, actor: &Actor, text: &str) -> Result<Answer, Refusal> {
+        self.may_read(actor)?;
         let snapshot = self.snapshot();
         let project = snapshot.project();
-        if !actor.reads_as(&project.access.read_graph) {
-            return Err(Refusal::Forbidden(
-                "reading the graph needs one of the project's read_graph roles".into(),
-            ));
-        }
         Ok(self
             .ports
             .graph
@@ -94,7 +97,7 @@ impl Engine {
                 }
             }
         }
-        let action = Iri::trusted("urn:ontact:LoadData");
+        let action = crate::provenance::ontact::LOAD_DATA.clone();
         let run = Run {
             id,
             action,

@@ -5,10 +5,15 @@ pub(crate) mod actions;
 mod answer;
 mod ask;
 mod cancel;
+mod catalog;
+mod entities;
 mod events;
 mod graph;
+mod history;
 mod invoke;
+mod outline;
 mod plans;
+mod run_list;
 mod runs;
 mod schedules;
 mod tasks;
@@ -17,14 +22,19 @@ mod timeline;
 use std::time::Duration;
 
 pub use answer::Reply;
+pub use catalog::ActionFilter;
+pub use entities::EntityFilter;
 pub use events::Event;
 pub(crate) use graph::with_prefixes;
 pub use invoke::Invoke;
 use ontact_model::Actor;
 use ontact_ports::Time;
-pub use runs::{RunFilter, RunView};
+pub use plans::TargetFilter;
+pub use run_list::RunFilter;
+pub use runs::RunView;
 use serde::Serialize;
 use serde_json::Value;
+pub use tasks::TaskFilter;
 
 use crate::{
     Engine, Refusal,
@@ -53,6 +63,12 @@ fn is_id(text: &str) -> bool {
 
 fn bad_cursor() -> Refusal {
     Refusal::Malformed("the cursor is not one that this list gave".into())
+}
+
+fn page_size(limit: Option<usize>) -> Result<usize, Refusal> {
+    Some(limit.unwrap_or(LISTED))
+        .filter(|limit| (1..=LISTED).contains(limit))
+        .ok_or_else(|| Refusal::Malformed(format!("`limit` must be from 1 to {LISTED}")))
 }
 
 fn numeric_cursor(cursor: Option<&str>) -> Result<usize, Refusal> {

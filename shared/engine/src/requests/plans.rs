@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ontact_model::Actor;
 use ontact_ports::store::Expect;
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{LISTED, Page, RunView, Wait, actions::find, is_id, numeric_cursor};
@@ -15,6 +16,16 @@ use crate::{
     road::Road,
     session::{Session, kept},
 };
+
+/// The most stored pages that one request looks through. A page may then be short, and still have a `next`.
+const SCANNED: usize = 20;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TargetFilter {
+    pub allowed: Option<bool>,
+    pub cursor: Option<String>,
+}
 
 impl Engine {
     /// The plan has `"ready": false` if it couldn't be finished in time.
@@ -68,19 +79,21 @@ impl Engine {
         self.plan_view(&self.visible_plan(actor, id).await?.0).await
     }
 
-    pub async fn plan_targets(&self, actor: &Actor, id: &str, cursor: Option<&str>) -> Result<Page, Refusal> {
-        self.plan_entries(&self.visible_plan(actor, id).await?.0, numeric_cursor(cursor)?).await
+    pub async fn plan_targets(&self, actor: &Actor, id: &str, filter: TargetFilter) -> Result<Page, Refusal> {
+        let from = numeric_cursor(filter.cursor.as_deref())?;
+        self.plan_entries(&self.visible_plan(actor, id).await?.0, from, filter.allowed).await
     }
 
-    async fn plan_entries(&self, plan: &Plan, from: usize) -> Result<Page, Refusal> {
+    async fn plan_entries(&self, plan: &Plan, from: usize, allowed: Option<bool>) -> Result<Page, Refusal> {
         let mut items = Vec::new();
         for page in from / PAGE..plan.pages {
-            if items.len() == LISTED {
+            if items.len() == LISTED || page == from / PAGE + SCANNED {
                 return Ok(Page { items, next: Some((page * PAGE).to_string()) });
             }
-            for (number, entry) in (page * PAGE..)
-                .zip(self.plan_page(&plan.id, page).await?)
-                .filter(|(number, _)| *number >= from)
+            for (number, entry) in
+                (page * PAGE..).zip(self.plan_page(&plan.id, page).await?).filter(|(number, entry)| {
+                    *number >= from && allowed.is_none_or(|wanted| wanted == entry.allowed)
+                })
             {
                 if items.len() == LISTED {
                     return Ok(Page { items, next: Some(number.to_string()) });
@@ -100,13 +113,15 @@ impl Engine {
         Ok(json!({
             "id": plan.id,
             "action": plan.name,
+            "requested_by": plan.actor.sub,
+            "payload": plan.payload,
             "ready": expires.is_some(),
             "expires_at": expires.map(ToString::to_string),
             "needs_approval": !plan.consents.is_empty(),
             "allowed": plan.allowed,
             "denied": plan.denied,
             "run": run,
-            "targets": self.plan_entries(plan, 0).await?.items,
+            "targets": self.plan_entries(plan, 0, None).await?.items,
         }))
     }
 

@@ -3,28 +3,19 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use ontact_model::Actor;
-use ontact_ports::{
-    Time,
-    store::{Index, Range},
-};
-use serde::{Deserialize, Serialize};
+use ontact_ports::store::{Index, Range};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{LISTED, Page, Wait, bad_cursor, is_id, numeric_cursor};
+use super::{LISTED, Page, Wait, numeric_cursor};
 use crate::{
     Engine, Refusal,
     agent::healing::Patch,
     bulk::{Bulk, Tally},
-    id_prefix,
     records::{
-        Failure, Head, Output, RUNS, Record, Status, TASKS, Target, Task, TaskRecord, Work, WorkRef, run_key,
-        short, target_key,
+        Failure, Head, Output, Record, Status, TASKS, Target, Task, TaskRecord, Work, WorkRef, target_key,
     },
-    road::Road,
 };
-
-/// The most runs that one request looks through. A page may then be short, and still have a `next`.
-const SCANNED: usize = 2000;
 
 #[derive(Debug, Serialize)]
 pub struct RunView {
@@ -50,6 +41,8 @@ pub struct RunView {
 #[derive(Debug, Serialize)]
 struct RecordView {
     counts: Tally,
+    /// A cancel might stop or undo something.
+    cancellable: bool,
     requested_by: String,
     payload: Arc<serde_json::Map<String, Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,17 +64,6 @@ struct TargetView {
     results: Vec<Value>,
     #[serde(skip)]
     healed: BTreeMap<ontact_rdf::Iri, Patch>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct RunFilter {
-    pub status: Option<Status>,
-    pub action: Option<String>,
-    pub subject: Option<String>,
-    /// RFC 3339.
-    pub since: Option<String>,
-    pub cursor: Option<String>,
 }
 
 impl TargetView {
@@ -132,6 +114,11 @@ impl RunView {
         }
     }
 
+    /// For a list. One run's results can be as large as a whole page should be.
+    pub(super) fn listed(record: &Record) -> Self {
+        Self { results: Vec::new(), ..Self::of(&record.head, record.work.borrow()) }
+    }
+
     /// Of a run over many, this has only the counts.
     fn of(head: &Head, work: WorkRef<'_>) -> Self {
         let (targets, counts, plan) = match work {
@@ -140,7 +127,15 @@ impl RunView {
             }
             WorkRef::Bulk(bulk) => (Vec::new(), bulk.counts(), Some(bulk.plan.clone())),
         };
+        let has_effects = match work {
+            WorkRef::Target(target) => target.has_effects(),
+            WorkRef::Bulk(_) => counts.has(Status::Succeeded),
+        };
         let record = RecordView {
+            cancellable: match head.status.of_run() {
+                Status::Failed | Status::Cancelled | Status::Compensating => false,
+                status => head.signals.cancel.is_none() && (has_effects || !status.is_final()),
+            },
             patches: BTreeMap::new(),
             counts,
             requested_by: head.run.actor.sub.clone(),
@@ -267,66 +262,5 @@ impl Engine {
             items: targets.into_iter().map(item).collect(),
             next: next.map(|number| number.to_string()),
         })
-    }
-
-    /// Newest first. People see their own runs, and operators everyone's.
-    pub async fn runs(&self, actor: &Actor, filter: RunFilter) -> Result<Page, Refusal> {
-        let (snapshot, operator) = (self.snapshot(), self.is_operator(actor));
-        let since = filter.since.as_deref().map(|since| since.replace(' ', "+").parse::<Time>()).transpose();
-        let since = since
-            .map_err(|_| Refusal::Malformed("`since` must be a time such as 2027-01-31T09:30:00Z".into()))?;
-        let subject = filter
-            .subject
-            .as_deref()
-            .map(|name| Road { snapshot: &snapshot, actor, now: self.now() }.by_name(name))
-            .transpose()?;
-        let (index, group) = match (&subject, filter.status) {
-            (Some(subject), _) => (Index::Subject, short(subject.as_str())),
-            _ if !operator => (Index::Owner, format!("{RUNS} {}", short(&actor.sub))),
-            (_, Some(status)) if status != Status::Succeeded => (Index::Status, status.name().to_owned()),
-            _ => (Index::Recent, RUNS.to_owned()),
-        };
-        if filter.cursor.as_deref().is_some_and(|cursor| !is_id(cursor)) {
-            return Err(bad_cursor());
-        }
-        let wanted = |head: &Head| {
-            let run = &head.run;
-            let named = |name: &String| {
-                *name == run.name || name == run.action.as_str() || name == run.action.local_name()
-            };
-            (operator || run.actor.sub == actor.sub)
-                && filter.status.is_none_or(|status| status == head.status.of_run())
-                && filter.action.as_ref().is_none_or(named)
-        };
-        let mut range = Range {
-            index,
-            group,
-            above: since.map(id_prefix),
-            below: filter.cursor.clone(),
-            descending: true,
-            limit: LISTED,
-        };
-        let mut items = Vec::new();
-        for _ in 0..SCANNED / LISTED {
-            let listed = self.ports.store.list(&range).await?;
-            let keys: Vec<String> = listed.iter().map(|listed| run_key(&listed.order)).collect();
-            for (listed, loaded) in listed.into_iter().zip(self.load_all::<Record>(&keys).await?) {
-                if let Some(record) = loaded.record.filter(|record| wanted(&record.head)) {
-                    if items.len() == LISTED {
-                        return Ok(Page { items, next: range.below });
-                    }
-                    // One run's results can be as large as a whole page should be.
-                    items.push(json!(RunView {
-                        results: Vec::new(),
-                        ..RunView::of(&record.head, record.work.borrow())
-                    }));
-                }
-                range.below = Some(listed.order);
-            }
-            if keys.len() < LISTED {
-                return Ok(Page { items, next: None });
-            }
-        }
-        Ok(Page { items, next: range.below })
     }
 }

@@ -3,9 +3,10 @@
 use ontact_model::{Actor, policy::Consent};
 use ontact_ports::store::{Index, Range};
 use ontact_rdf::View;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{LISTED, Page, bad_cursor, is_id};
+use super::{LISTED, Page, bad_cursor, is_id, page_size};
 use crate::{
     Engine, Refusal,
     known::Known,
@@ -16,6 +17,14 @@ use crate::{
 
 /// The most tasks that one request looks through. A page may then be short, and still have a `next`.
 const SCANNED: usize = 1000;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TaskFilter {
+    pub run: Option<String>,
+    pub limit: Option<usize>,
+    pub cursor: Option<String>,
+}
 
 impl Engine {
     /// Whether `actor` may answer the record's open task, or else why not. With `glance`, policy is asked
@@ -100,17 +109,22 @@ impl Engine {
 
     /// The open tasks that the caller may answer, oldest first.
     pub async fn tasks(&self, actor: &Actor, cursor: Option<&str>) -> Result<Page, Refusal> {
-        if cursor.is_some_and(|cursor| !is_id(cursor)) {
+        self.search_tasks(actor, TaskFilter { cursor: cursor.map(str::to_owned), ..TaskFilter::default() })
+            .await
+    }
+
+    pub async fn search_tasks(&self, actor: &Actor, filter: TaskFilter) -> Result<Page, Refusal> {
+        let TaskFilter { run, limit, cursor } = filter;
+        let limit = page_size(limit)?;
+        if cursor.as_deref().is_some_and(|cursor| !is_id(cursor)) {
             return Err(bad_cursor());
         }
-        let mut range = Range {
-            index: Index::Recent,
-            group: TASKS.into(),
-            above: cursor.map(str::to_owned),
-            below: None,
-            descending: false,
-            limit: LISTED,
+        let (index, group) = match run {
+            None => (Index::Recent, TASKS.into()),
+            Some(run) if is_id(&run) => (Index::Owner, format!("{TASKS} {run}")),
+            Some(_) => return Err(Refusal::Malformed("`run` must be a run's id".into())),
         };
+        let mut range = Range { index, group, above: cursor, below: None, descending: false, limit: LISTED };
         let mut items = Vec::new();
         for _ in 0..SCANNED / LISTED {
             let listed = self.ports.store.list(&range).await?;
@@ -124,10 +138,10 @@ impl Engine {
                 open.iter().zip(records).filter_map(|(open, loaded)| Some((open, loaded.record?)))
             {
                 if self.is_open(open, &record) && self.may_answer(actor, &record, true).await?.is_ok() {
-                    if items.len() == LISTED {
+                    if items.len() == limit {
                         return Ok(Page { items, next: range.above });
                     }
-                    items.push(self.task_view(open, &record));
+                    items.push(self.task_view(actor, open, &record, Ok(())));
                 }
                 range.above = Some(open.task.id.clone());
             }
@@ -158,23 +172,47 @@ impl Engine {
 
     pub async fn task(&self, actor: &Actor, id: &str) -> Result<Value, Refusal> {
         let (found, record, _) = self.find_task(id).await?;
-        if self.may_see(actor, &record.head)
-            || (self.is_open(&found, &record) && self.may_answer(actor, &record, true).await?.is_ok())
-        {
-            return Ok(self.task_view(&found, &record));
+        let may_answer = match self.is_open(&found, &record) {
+            true => self.may_answer(actor, &record, true).await?,
+            false => Err("the task is closed".into()),
+        };
+        if self.may_see(actor, &record.head) || may_answer.is_ok() {
+            return Ok(self.task_view(actor, &found, &record, may_answer));
         }
         Err(Refusal::NotFound(format!("there is no task {id}")))
     }
 
-    fn task_view(&self, found: &TaskRecord, record: &Record) -> Value {
+    fn task_view(
+        &self,
+        actor: &Actor,
+        found: &TaskRecord,
+        record: &Record,
+        may_answer: Result<(), String>,
+    ) -> Value {
         let TaskRecord { task, answer, .. } = found;
         let answer = answer
             .as_ref()
             .map(|a| json!({"by": a.by, "at": a.at.to_string(), "answer": a.answer, "reason": a.reason}));
+        let purpose = match task.purpose {
+            Purpose::Proceed(_) => "proceed",
+            Purpose::Cancel(_) => "cancel",
+            Purpose::Question { .. } => "question",
+            Purpose::Doubt => "doubt",
+            Purpose::Stuck => "stuck",
+        };
+        let (snapshot, targets) =
+            (self.snapshot(), if let Work::Bulk(bulk) = &record.work { bulk.total } else { 1 });
+        let action = snapshot.project().expand(&task.action).and_then(|iri| snapshot.action(&iri));
         json!({
             "id": task.id,
             "kind": task.kind(),
+            "purpose": purpose,
             "label": task.label,
+            "description": action.and_then(|action| action.description.as_ref()),
+            "may_answer": may_answer.is_ok(),
+            "why_not": may_answer.err(),
+            "may_see_run": self.may_see(actor, &record.head),
+            "target_count": targets,
             "choices": task.choices(),
             "allow_multiple": matches!(task.purpose, Purpose::Question { multiple: true, .. }),
             "fields": task.fields,

@@ -55,7 +55,7 @@ impl Engine {
         };
         let view = |event: Event| {
             let by = event.by.as_ref().unwrap_or(&head.run.actor.sub);
-            json!({"at": event.at.to_string(), "kind": event.kind, "by": by, "subject": subject, "step": event.step, "detail": event.detail, "tokens": event.tokens})
+            json!({"at": event.at.to_string(), "kind": event.kind, "by": by, "subject": subject, "step": event.step, "detail": event.detail, "depth": event.depth, "setback": event.setback, "tokens": event.tokens})
         };
         Ok(events.into_iter().map(view).collect())
     }

@@ -1,7 +1,7 @@
 //! How each kind of handler's product becomes a [`Draft`].
 
 use ontact_model::{
-    Class, FieldKind, Kind, ResultType, Returns, Saga, Slot,
+    Class, FieldKind, Kind, ResultType, Returns, Saga,
     json::{Origin, Reader, Violation, read_term},
     source::Scope,
 };
@@ -65,16 +65,7 @@ impl<'s> Producer<'s> {
         let answered = |step: &ontact_model::Step| {
             scope.responses?.get(&step.name)?.get(name).filter(|value| !value.is_null()).cloned()
         };
-        let sent = |step: &ontact_model::Step| {
-            step.call.arguments.iter().rev().find_map(|argument| match &argument.slot {
-                Slot::Body(path) if path.last() == Some(name) => scope.get(&argument.source),
-                Slot::Path(own) | Slot::Query(own) | Slot::Header(own) if own == name => {
-                    scope.get(&argument.source)
-                }
-                Slot::Body(path) if path.is_empty() => scope.get(&argument.source)?.get(name).cloned(),
-                _ => None,
-            })
-        };
+        let sent = |step: &ontact_model::Step| crate::road::preview::sent(&step.call, name, scope);
         let last = |value_of: &dyn Fn(&ontact_model::Step) -> Option<Value>| {
             saga.steps.iter().rev().find_map(|step| Some((step, value_of(step)?)))
         };

@@ -1,13 +1,13 @@
 //! What a saga would do, worked out before its first effect. What can't be finished and undone isn't begun.
 
 use ontact_model::{
-    Call, Returns, Saga, Snapshot,
+    Call, Returns, Saga, Slot, Snapshot,
     json::Violation,
     request::{self, Filling, Request},
     source::{Scope, Source},
 };
 use ontact_rdf::{Iri, View};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{Located, contract};
 use crate::records::Failure;
@@ -57,6 +57,25 @@ pub(crate) fn shown(step: &str, call: &Call, request: Request) -> Value {
 pub(crate) fn calls(saga: Option<&Saga>, requests: Vec<Request>) -> Vec<Value> {
     let steps = saga.into_iter().flat_map(|saga| &saga.steps);
     steps.zip(requests).map(|(step, request)| shown(&step.name, &step.call, request)).collect()
+}
+
+/// The value that a call last sends under this name.
+pub(crate) fn sent(call: &Call, name: &String, scope: Scope<'_>) -> Option<Value> {
+    call.arguments.iter().rev().find_map(|argument| match &argument.slot {
+        Slot::Body(path) if path.last() == Some(name) => scope.get(&argument.source),
+        Slot::Path(own) | Slot::Query(own) | Slot::Header(own) if own == name => scope.get(&argument.source),
+        Slot::Body(path) if path.is_empty() => scope.get(&argument.source)?.get(name).cloned(),
+        _ => None,
+    })
+}
+
+/// The `changes` of a plan. `after` is null where only a system's response can tell.
+pub(crate) fn changes(saga: Option<&Saga>, scope: Scope<'_>) -> Vec<Value> {
+    let Some((saga, name)) = saga.and_then(|saga| Some((saga, saga.writeback.as_ref()?))) else {
+        return Vec::new();
+    };
+    let after = saga.steps.iter().rev().find_map(|step| sent(&step.call, name, scope));
+    vec![json!({"property": name, "before": scope.get(&Source::Before(vec![name.clone()])), "after": after})]
 }
 
 /// An action file's result is its target. If that already breaks its shape, and not just in the property

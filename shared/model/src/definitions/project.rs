@@ -142,6 +142,8 @@ pub struct Access {
     pub write_graph: Vec<String>,
     pub send_events: Vec<String>,
     pub operate: Vec<String>,
+    /// Those who may build actions from the console, which writes the project's files.
+    pub author: Vec<String>,
 }
 
 /// `[auth]`. A deployment can override each part.
@@ -152,6 +154,9 @@ pub struct Auth {
     pub audience: Option<String>,
     /// A claim's name or a dotted path to it. `roles` when `None`.
     pub roles_claim: Option<String>,
+    /// The public client as which the console signs people in, and the scopes that it asks for.
+    pub client_id: Option<String>,
+    pub scope: Option<String>,
 }
 
 /// `[limits]`, whose keys are these fields' names.
