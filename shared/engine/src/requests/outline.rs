@@ -1,7 +1,8 @@
 //! One action in full: beside its description, its rules, its overloads and what its targets can be chosen by.
 
 use ontact_model::{
-    Action, Actor, Approval, Handler, ResultType, Rule, Snapshot, dispatch::lineage, json::result_schema,
+    Action, Actor, Approval, FieldKind, Handler, ResultType, Rule, Snapshot, dispatch::lineage,
+    json::result_schema,
 };
 use ontact_rdf::{Iri, OrderedSet};
 use serde_json::{Map, Value, json};
@@ -26,6 +27,7 @@ impl Engine {
             .filter(|other| other.iri != action.iri && usable(&snapshot, other, actor).is_ok());
         let policy = lineage(&snapshot, action).map(|own| policy(own, actor, self.is_operator(actor)));
         let mut described = describe(&snapshot, action);
+        name_references(&snapshot, action, &mut described);
         if let Some(described) = described.as_object_mut() {
             described.extend([
                 ("policy".into(), policy.collect()),
@@ -35,6 +37,21 @@ impl Engine {
             ]);
         }
         Ok(described)
+    }
+}
+
+/// Gives each reference in the payload an `x-class`, so that a form can offer that class's entities.
+fn name_references(snapshot: &Snapshot, action: &Action, described: &mut Value) {
+    for field in
+        action.payload.iter().filter_map(|class| snapshot.class(class)).flat_map(|class| &class.fields)
+    {
+        let pointer =
+            format!("/payload_schema/properties/{}{}", field.name, if field.single { "" } else { "/items" });
+        if let (FieldKind::Reference(Some(class)), Some(Value::Object(schema))) =
+            (&field.kind, described.pointer_mut(&pointer))
+        {
+            schema.insert("x-class".into(), snapshot.project().compact(class).into());
+        }
     }
 }
 

@@ -1,0 +1,94 @@
+// Shows what a plan or a task would send, and to which targets.
+
+import { h } from "../dom.js";
+import { capital, counted, fieldName, withActionName } from "../words.js";
+import { badge, fold, table } from "./layout.js";
+import { paged } from "./paged.js";
+import { change, targetLink, value } from "./values.js";
+
+/** @type {Record<string, string>} */
+const VERBS = {
+  GET: "Read from",
+  HEAD: "Read from",
+  POST: "Send to",
+  PUT: "Update in",
+  PATCH: "Update in",
+  DELETE: "Delete from",
+};
+
+/** @param {Route} route */
+export const routeText = ({ method, path }) => h("code", {}, `${method} ${path}`);
+
+/** @param {{pivot?: boolean, optional?: boolean}} step */
+export function stepBadges({ pivot, optional }) {
+  return [pivot && badge("Can't be undone", "bad"), optional && badge("May fail")];
+}
+
+/** @param {Me} me @param {Call[]} calls */
+export function callList(me, calls) {
+  /** @param {Call} call */
+  const item = (call) =>
+    h(
+      "li",
+      {},
+      h(
+        "div",
+        "line",
+        h("strong", {}, `${VERBS[call.method ?? ""] ?? "Call"} ${call.system}`),
+        routeText(call),
+        stepBadges(call),
+      ),
+      call.when && h("div", "muted", "Only if ", h("code", {}, call.when)),
+      call.body !== null && call.body !== undefined && value(me, call.body),
+      call.headers && fold("Headers", value(me, call.headers)),
+    );
+  return h("ol", "calls", calls.map(item));
+}
+
+/** @param {Me} me @param {PlanTarget} target */
+function effects(me, { calls, changes = [] }) {
+  const changed = changes.map(({ property, before, after }) => {
+    const coming = after === null ? h("em", {}, "as the system answers") : value(me, after);
+    return h("div", "line", h("span", "muted", fieldName(property)), change(value(me, before), coming));
+  });
+  if (calls.length === 0) return changed.length > 0 && changed;
+  const systems = [...new Set(calls.map((call) => call.system))].join(", ");
+  const sent = fold([
+    `${counted(calls.length, "call")} to ${systems} `,
+    calls.some((call) => call.pivot) && badge("Can't be undone", "bad"),
+  ]);
+  sent.addEventListener("toggle", () => sent.append(callList(me, calls)), { once: true });
+  return [changed, sent];
+}
+
+/** Conditions come between backticks. @param {string | null} reason @param {string} action */
+export function reasonText(reason, action) {
+  const parts = capital(withActionName(reason ?? "", action)).split("`");
+  return (
+    reason &&
+    h(
+      "span",
+      "reason",
+      parts.map((part, at) => (at % 2 ? h("code", {}, part) : part)),
+    )
+  );
+}
+
+/**
+ * @param {Me} me
+ * @param {string} action
+ * @param {(cursor: string | undefined) => Page<PlanTarget> | Promise<Page<PlanTarget>>} load
+ * @param {{verdicts?: boolean, nothing?: Child, atOnce?: number}} [options]
+ */
+export function targetTable(me, action, load, { verdicts = true, nothing, atOnce } = {}) {
+  const list = table(verdicts ? ["Target", "Verdict", "Reason", "What changes"] : ["Target", "What changes"]);
+  /** @param {PlanTarget} target */
+  const row = (target) => {
+    const verdict = [
+      target.allowed ? badge("Allowed", "good") : badge("Denied", "bad"),
+      reasonText(target.reason, action),
+    ];
+    return list.row([h("strong", "key", targetLink(me, target)), ...(verdicts ? verdict : []), effects(me, target)]);
+  };
+  return paged(load, list, row, nothing, atOnce);
+}

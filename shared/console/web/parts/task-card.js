@@ -1,0 +1,118 @@
+// A task in plain words: who asks, about what, what would be sent, and how to answer.
+
+import { get, path } from "../api.js";
+import { h } from "../dom.js";
+import { counted, fieldName, withActionName } from "../words.js";
+import { answerForm, choiceOf, sendAnswer } from "./answer-form.js";
+import { toast } from "./buttons.js";
+import { callList, targetTable } from "./calls.js";
+import { recount } from "./frame.js";
+import { badge, facts, notice, sentence } from "./layout.js";
+import { entityLink, value, when } from "./values.js";
+
+const TARGETS_AT_ONCE = 5;
+/** A question's payload repeats these, which the card shows in their own places. */
+const SHOWN_ELSEWHERE = ["label", "choices", "allowMultiple"];
+
+/** @type {Record<string, [string, Tone]>} */
+const KINDS = {
+  approval: ["Approval", "warn"],
+  escalation: ["An agent asks", "warn"],
+  question: ["Question", "busy"],
+  attention: ["Needs attention", "bad"],
+};
+/** @type {Record<string, string>} */
+const ADVICE = {
+  cancel: "Approving undoes what the run did.",
+  doubt: "The system gave no clear answer. Look there before you answer: the subject stays locked until then.",
+  stuck: "An effect still stands. Mend the cause and try again, or accept that it stays.",
+};
+
+/** @param {Task} task */
+export const kindBadge = (task) => badge(...(KINDS[task.kind] ?? [task.kind, "plain"]));
+
+/** @param {Task} task */
+export const taskTitle = (task) => withActionName(task.label, task.action);
+
+/** @param {Me} me @param {Task} task */
+export async function taskDetails(me, task) {
+  const payload = Object.entries(task.payload).filter(
+    ([name]) => name !== "earlier" && !(task.kind === "question" && SHOWN_ELSEWHERE.includes(name)),
+  );
+  /** @type {[string, Child][]} */
+  const given = payload.map(([name, data]) => [fieldName(name), value(me, data)]);
+  const { targets, subject, calls, plan } = task;
+  const isPivotal = [...calls, ...targets.flatMap((target) => target.calls)].some((call) => call.pivot);
+  const rest = task.target_count - targets.length;
+  const about = subject && !subject.startsWith("urn:ontact:workspace") && entityLink(me, subject, targets[0]?.key);
+  return [
+    isPivotal && task.purpose === "proceed" && notice("warn", "Once this has run, it can't be undone."),
+    facts([["Subject", targets.length === 0 && about], ...given]),
+    targets.length > 0 &&
+      (await targetTable(me, task.action, () => ({ items: targets, next: null }), {
+        verdicts: false,
+        atOnce: TARGETS_AT_ONCE,
+      })),
+    targets.length > 0 &&
+      rest > 0 &&
+      plan &&
+      h(
+        "p",
+        {},
+        `Your answer covers ${counted(rest, "more target")}. `,
+        h("a", { href: path`#/plans/${plan}` }, "See the whole plan"),
+      ),
+    targets.length === 0 &&
+      calls.length > 0 &&
+      h("div", {}, h("h3", {}, task.kind === "attention" ? "The call" : "What would be sent"), callList(me, calls)),
+  ];
+}
+
+/** @param {Task} task */
+function outcome(task) {
+  const { answer } = task;
+  if (task.open) return notice("plain", sentence(task.why_not), ".");
+  if (!answer?.by) return notice("plain", `This task is closed: ${answer?.reason ?? "expired"}.`);
+  const said = answer.answer === null ? "declined" : `answered “${choiceOf(task, String(answer.answer))[0]}”`;
+  return notice("plain", `${answer.by} ${said} `, when(answer.at), answer.reason ? `: ${answer.reason}` : ".");
+}
+
+/** @param {Me} me @param {Task} task @param {() => unknown} refresh Is called after any attempt that may have closed it. */
+export async function taskCard(me, task, refresh) {
+  /** @param {Fields} reply @param {string} said */
+  async function send(reply, said) {
+    /** @type {Run} */
+    const run = await sendAnswer(task, reply);
+    const isHere = location.hash.includes(run.id);
+    toast("good", `You answered “${said}”. `, !isHere && h("a", { href: path`#/runs/${run.id}` }, "Watch the run"));
+    recount();
+    await refresh();
+  }
+  const meta = [
+    h("span", {}, "From ", task.requested_by, ", ", when(task.opened_at)),
+    task.open && task.expires_at && h("span", {}, "Expires ", when(task.expires_at)),
+    task.may_see_run && !location.hash.includes(task.run) && h("a", { href: path`#/runs/${task.run}` }, "Open the run"),
+  ];
+  const about = ADVICE[task.purpose] ?? (task.description !== task.label && task.description);
+  return h(
+    "article",
+    `card task ${task.kind}`,
+    h("div", "meta", kindBadge(task), meta),
+    h("div", {}, h("h2", {}, taskTitle(task)), about && h("p", "muted", about)),
+    await taskDetails(me, task),
+    task.may_answer ? answerForm(me, task, send) : outcome(task),
+  );
+}
+
+/** A run's open tasks: one in place, and several by way of the inbox. @param {Me} me @param {Run} run @param {() => unknown} refresh */
+export async function tasksOfRun(me, { id, tasks }, refresh) {
+  const [first] = tasks;
+  if (!first) return null;
+  recount();
+  if (tasks.length === 1) return taskCard(me, await get(path`v1/tasks/${first.id}`), refresh);
+  return notice(
+    "warn",
+    "Several targets wait for a person. ",
+    h("a", { href: path`#/tasks?run=${id}` }, "Answer them together"),
+  );
+}

@@ -1,0 +1,122 @@
+// A run's timeline: each decision, attempt, answer and undo, indented under whatever called it.
+
+import { get, path } from "../api.js";
+import { h } from "../dom.js";
+import { actionName, capital, counted, localName, STATUSES, spaced } from "../words.js";
+import { icon } from "./icons.js";
+import { badge, fold, statusBadge } from "./layout.js";
+import { paged } from "./paged.js";
+
+const DEEPEST = 5;
+/** With no more targets than this, each one's part starts open. */
+const FEW = 3;
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
+
+/** @typedef {[import("./icons.js").Icon, Tone, string, string?]} Telling An icon, a tone, a title and a detail. */
+
+/** @param {Happening} event @returns {Telling} */
+function attempt({ kind, step, setback, detail }) {
+  const name = spaced(step ?? "");
+  const title = kind === "compensation" ? `Undo of ${name}` : name === "call" ? "Call" : `Step ${name}`;
+  if (setback === "retry") return ["retry", "warn", `${title} will be tried again`, detail];
+  if (setback === "unknown") return ["alert", "bad", `${title} is in doubt`, detail];
+  if (setback === "failed") return ["cross", "bad", `${title} failed`, detail];
+  return [
+    kind === "compensation" ? "undo" : "check",
+    kind === "compensation" ? "busy" : "good",
+    `${title} done`,
+    detail,
+  ];
+}
+
+/** Many details start with what they are about, and a colon. @param {Happening} event @returns {Telling} */
+function tell(event) {
+  const { kind, by, detail } = event;
+  const [, about = "", rest = detail] = /^(.*?): (.*)$/s.exec(detail) ?? [];
+  const [status, tone] = STATUSES[detail] ?? [detail, "plain"];
+  switch (kind) {
+    case "attempt":
+    case "compensation":
+      return attempt(event);
+    case "allowed":
+      return ["shield", "plain", actionName(about), capital(rest)];
+    case "started":
+      return ["flag", "plain", `${by} ran the plan`, rest];
+    case "cached":
+      return ["bolt", "plain", actionName(detail), "Answered from the cache"];
+    case "completion":
+      return ["star", "busy", "Agent's turn", capital(rest)];
+    case "tool":
+      return ["alert", "warn", "The agent was sent back", detail];
+    case "asked":
+      return ["clock", "warn", "Waiting for a person", rest];
+    case "answered":
+      return ["person", "busy", `${by} answered`, capital(rest)];
+    case "closed":
+      return ["clock", "plain", "The task closed", capital(rest)];
+    case "cancel":
+      return about === "not cancelled"
+        ? ["alert", "warn", "Not cancelled", rest]
+        : ["undo", "warn", `${by} cancelled it`, detail];
+    case "error":
+      return ["cross", "bad", "Error", capital(detail)];
+    case "ended":
+      return ["flag", tone, status];
+    default:
+      return ["info", "plain", capital(spaced(kind)), capital(detail)];
+  }
+}
+
+/** @param {Happening[]} events */
+function list(events) {
+  let tries = 0;
+  /** @param {Happening} event */
+  const item = (event) => {
+    const [sign, tone, title, detail] = tell(event);
+    const { at, tokens, step, setback } = event;
+    const number = step && tries > 0 && badge(`Attempt ${tries + 1}`);
+    if (step) tries = setback === "retry" ? tries + 1 : 0;
+    const cost = tokens && badge(`${counted(tokens.input ?? 0, "token")} in, ${tokens.output ?? 0} out`);
+    const time = h("time", { datetime: at, title: new Date(at).toLocaleString() }, CLOCK.format(new Date(at)));
+    const words = h(
+      "div",
+      {},
+      h("div", "line", h("strong", {}, title), number, cost),
+      detail && h("p", "muted text", detail),
+    );
+    const row = h("li", {}, h("span", `mark ${tone}`, icon(sign)), words, time);
+    row.style.setProperty("--depth", String(Math.min(event.depth, DEEPEST)));
+    return row;
+  };
+  return h("ol", "timeline", events.map(item));
+}
+
+/** @param {Run} run @param {Map<string, boolean>} opened The targets that the person has opened or closed. */
+export function timeline(run, opened) {
+  const total = Object.values(run.counts).reduce((sum, count) => sum + count, 0);
+  /** @param {string | undefined} cursor @returns {Promise<Page<[string | null, Happening[]]>>} */
+  async function load(cursor) {
+    /** @type {Page<Happening>} */
+    const { items, next } = await get(path`v1/runs/${run.id}/events`, { cursor });
+    return { items: [...Map.groupBy(items, (event) => (run.plan ? event.subject : null))], next };
+  }
+  /** @param {[string | null, Happening[]]} part */
+  function draw([subject, events]) {
+    if (!subject) return list(events);
+    const target = run.targets.find((target) => target.subject === subject);
+    const part = fold([
+      h("strong", {}, String(target?.key ?? localName(subject))),
+      " ",
+      target && statusBadge(target.status),
+    ]);
+    const show = () => part.open && part.childElementCount === 1 && part.append(list(events));
+    part.open = opened.get(subject) ?? total <= FEW;
+    part.addEventListener("toggle", () => {
+      opened.set(subject, part.open);
+      show();
+    });
+    show();
+    return part;
+  }
+  return paged(load, { node: h("div", "parts") }, draw, h("p", "muted", "Nothing has happened yet."), 10);
+}
