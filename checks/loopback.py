@@ -24,6 +24,14 @@ class Request:
         return json.loads(self.body) if self.body else None
 
 
+@dataclass(frozen=True)
+class Document:
+    """A reply that isn't JSON."""
+
+    text: str
+    headers: dict[str, str]
+
+
 Reply = tuple[int, Any]
 
 
@@ -51,17 +59,28 @@ def mock(answer: Callable[[Request], Reply]) -> Iterator[Mock]:
             seen.requests.append(request)
             status, reply = answer(request)
             seen.replies.append((status, reply))
-            content = b"" if reply is None else json.dumps(reply).encode()
+            if not isinstance(reply, Document):
+                as_json = Document(json.dumps(reply), {"Content-Type": "application/json"})
+                reply = Document("", {}) if reply is None else as_json
+            content = reply.text.encode()
             self.send_response(status)
+            for name, value in reply.headers.items():
+                self.send_header(name, value)
             if content:
-                self.send_header("Content-Type", "application/json")
                 self.send_header("Content-Length", str(len(content)))
             self.end_headers()
             self.wfile.write(content)
 
+        def log_message(self, format: str, *args: Any) -> None:
+            """The exchanges are in `seen`."""
+
         do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    class Server(ThreadingHTTPServer):
+        # A run over many targets connects more often at once than the default of 5.
+        request_queue_size = 128
+
+    with Server(("127.0.0.1", 0), Handler) as server:
         assert server.server_address[0] == "127.0.0.1"
         seen.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()

@@ -2,18 +2,17 @@
 # Runs one of the checks in README.md, after installing what it needs.
 set -euo pipefail
 
-fail() { echo "error: $*" >&2; exit 1; }
+# shellcheck source-path=SCRIPTDIR source=tools.sh
+. "$(dirname "${BASH_SOURCE[0]}")/tools.sh"
 
 name=${1:-}
-if [[ ! $name =~ ^(apis|example|example-aws|llama|mcp|mcp-aws|shipping)$ ]]; then
-  echo "usage: checks/run.sh apis|example|example-aws|llama|mcp|mcp-aws|shipping [PYTEST_ARGUMENT...]" >&2
+if [[ ! $name =~ ^(apis|console|console-aws|openapi|example|example-aws|llama|mcp|mcp-aws|shipping)$ ]]; then
+  echo "usage: checks/run.sh apis|console|console-aws|openapi|example|example-aws|llama|mcp|mcp-aws|shipping [PYTEST_ARGUMENT...]" >&2
   exit 2
 fi
 shift
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/ontact
-venv=$cache/checks
 
 [[ -d ${ONTACT_REFERENCE:-}/suites/openapi && -d $ONTACT_REFERENCE/example ]] ||
   fail "set ONTACT_REFERENCE to the reference folder, which holds example/ and suites/"
@@ -25,16 +24,6 @@ binary=$(command -v "$ONTACT_BIN") || fail "ONTACT_BIN is $ONTACT_BIN, which is 
 ONTACT_BIN=$(realpath "$binary")
 ONTACT_REFERENCE=$(realpath "$ONTACT_REFERENCE")
 export ONTACT_BIN ONTACT_REFERENCE
-
-# install SET PACKAGE...
-install() {
-  local stamp=$venv/installed-$1
-  shift
-  [[ $(cat "$stamp" 2>/dev/null) == "$*" ]] && return
-  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
-  echo "$*" >"$stamp"
-}
 
 prepare_llama() {
   export CHECK_LLAMA_SERVER=$cache/llama/bin/llama-server CHECK_LLAMA_MODEL=$cache/smollm2-135m.gguf
@@ -51,6 +40,18 @@ prepare_llama() {
 
 install tests pytest==9.2.0 openapi-core==0.23.1 PyYAML==6.0.5
 case $name in
+  console | console-aws)
+    install_browser
+    install_web_tools
+    export CHECK_AXE=$cache/web/node_modules/axe-core/axe.min.js CHECK_HOST=embedded
+    if [[ $name == console ]]; then
+      (cd "$root/shared/console" && PATH=$cache/web/node_modules/.bin:$PATH && tsc --project . && biome ci --error-on-warnings .)
+    else
+      CHECK_HOST=aws
+      set -- -k smoke "$@"
+    fi
+    ;;
+  openapi) install openapi schemathesis==4.32.5 ;;
   example) export CHECK_HOST=embedded ;;
   example-aws) export CHECK_HOST=aws ;;
   llama) prepare_llama ;;

@@ -178,7 +178,7 @@ interface Task {
 interface EntityClass {
   name: string;
   description: string | null;
-  keyed: boolean;
+  key: string[];
   fields: string[];
 }
 interface EntityRow {

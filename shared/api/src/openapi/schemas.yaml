@@ -246,8 +246,8 @@ Reply:
 
 Class:
   type: object
-  required: [name, description, keyed, fields]
-  properties: { name: { type: string }, description: { type: [string, "null"] }, keyed: { type: boolean }, fields: { $ref: "#/components/schemas/Names" } }
+  required: [name, description, key, fields]
+  properties: { name: { type: string }, description: { type: [string, "null"] }, key: { $ref: "#/components/schemas/Names" }, fields: { $ref: "#/components/schemas/Names" } }
 Values:
   type: array
   items: { type: [string, number, boolean, object], required: ["@id", label] }

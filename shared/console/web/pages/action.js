@@ -83,8 +83,8 @@ export async function page({ id, me, query }) {
     h(
       "div",
       "columns even",
-      h("div", "stack", draft.form, policy, overloads),
-      h("div", "stack", card("How it works", stepsPicture(action))),
+      h("div", "stack", draft.form),
+      h("div", "stack", card("How it works", stepsPicture(action)), policy, overloads),
     ),
   ];
 }

@@ -22,7 +22,7 @@ async function allClasses() {
     classes.push(...items);
     cursor = next;
   } while (cursor);
-  return classes.sort((a, b) => Number(b.keyed) - Number(a.keyed));
+  return classes.sort((a, b) => Math.sign(b.key.length) - Math.sign(a.key.length));
 }
 
 /** @param {Visit} visit */
@@ -42,7 +42,9 @@ export async function page(visit) {
   const list = await filtered(visit, controls, async (values) => {
     const own = classes.find(({ name }) => name === values.class);
     if (!own) return h("div", "card", empty("box", "Choose a class"));
-    const fields = own.fields.slice(0, COLUMNS);
+    // The first column shows this one already.
+    const label = own.fields.find((name) => name === "name" || name === "label") ?? own.key[0];
+    const fields = own.fields.filter((name) => name !== label).slice(0, COLUMNS);
     const rows = table([className(own.name), ...fields.map(fieldName)]);
     /** @param {EntityRow} entity */
     const row = (entity) =>

@@ -26,7 +26,7 @@ function progress({ counts }) {
   const legend = present.map(([status, [text, tone]]) =>
     h("li", {}, h("i", `dot ${tone}`), h("strong", {}, counts[status]?.toLocaleString()), ` ${text.toLowerCase()}`),
   );
-  return [h("div", "progress", parts), h("ul", "legend", legend)];
+  return h("div", {}, h("div", "progress", parts), h("ul", "legend", legend));
 }
 
 /** @param {Me} me @param {Run} run */
@@ -111,13 +111,10 @@ export async function page({ id, me, signal }) {
     await Promise.all([
       status.show(run.status, () => statusBadge(run.status)),
       cancel.show([mayCancel, run.ended_at], () => mayCancel && cancelButton(run, () => refresh())),
-      top.show([run.error, run.healed], () => trouble(run)),
+      top.show([run.error, run.healed, run.counts], () => [run.plan && progress(run), trouble(run)]),
       task.show(run.tasks, () => tasksOfRun(me, run, () => refresh())),
       story.show([run, isMoving && looks++], async () => card("Timeline", await timeline(run, opened))),
-      members.show(
-        [run.counts, run.targets],
-        async () => run.plan && card("Targets", progress(run), await targets(me, run)),
-      ),
+      members.show([run.counts, run.targets], async () => run.plan && card("Targets", await targets(me, run))),
       about.show(run.ended_at, () => details(me, run)),
       returned.show(run.results, async () => run.results.length > 0 && card("Results", await results(me, run.results))),
     ]);

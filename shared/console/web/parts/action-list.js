@@ -13,7 +13,7 @@ export function actionBadges({ kind, subject, handler, approval }) {
   return h(
     "div",
     "line",
-    kind === "query" ? badge("Reads", "good") : badge("Changes", "busy"),
+    kind === "query" ? badge("Only reads", "good") : badge("Makes changes", "busy"),
     approval && badge("Approval", "warn"),
     subject && badge(className(subject)),
     handler && handler in HANDLERS && badge(HANDLERS[handler]),

@@ -17,7 +17,12 @@ const VERBS = {
 };
 
 /** @param {Route} route */
-export const routeText = ({ method, path }) => h("code", {}, `${method} ${path}`);
+export const routeText = ({ method, path }) =>
+  h(
+    "code",
+    {},
+    `${method} ${path}`.split(/(?<=\S)(?=[/?&])/).map((part) => [part, h("wbr")]),
+  );
 
 /** @param {{pivot?: boolean, optional?: boolean}} step */
 export function stepBadges({ pivot, optional }) {
@@ -49,7 +54,9 @@ export function callList(me, calls) {
 function effects(me, { calls, changes = [] }) {
   const changed = changes.map(({ property, before, after }) => {
     const coming = after === null ? h("em", {}, "as the system answers") : value(me, after);
-    return h("div", "line", h("span", "muted", fieldName(property)), change(value(me, before), coming));
+    const stays = after !== null && JSON.stringify(before) === JSON.stringify(after);
+    const shown = stays ? h("div", "change", "stays", h("div", "before", coming)) : change(value(me, before), coming);
+    return h("div", "line", h("span", "muted", fieldName(property)), shown);
   });
   if (calls.length === 0) return changed.length > 0 && changed;
   const systems = [...new Set(calls.map((call) => call.system))].join(", ");

@@ -57,6 +57,7 @@ function condition(me, fields) {
     operand = op.value === "in" ? several("Value", (first) => scalar(me, schema, first)) : scalar(me, schema, true);
     if (wanted === "none") operand = undefined;
     if (operand?.node.matches("input, select")) operand.node.ariaLabel = "Value";
+    if (operand?.node instanceof HTMLInputElement) operand.node.placeholder = "Value";
     fill(place, operand?.node);
   }
   function fitTests() {

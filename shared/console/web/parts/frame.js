@@ -45,7 +45,13 @@ export function frame(me) {
   const links = sections
     .filter(([, , , open]) => open)
     .map(([name, text, sign]) =>
-      h("a", { href: `#/${name}` }, icon(sign), h("span", {}, text), name === "tasks" && waitingCount()),
+      h(
+        "a",
+        { href: `#/${name}` },
+        icon(sign),
+        h("span", {}, name === "golden" ? ["Golden", h("span", "roomy", " Commands")] : text),
+        name === "tasks" && waitingCount(),
+      ),
     );
   const main = h("main", { tabindex: -1 });
   const who = h(

@@ -40,7 +40,9 @@ export function suggest(input, find) {
   let timer = 0;
   const look = async () => {
     // Suggestions are a courtesy: without them, the value can still be typed.
-    const found = await find(input.value.trim()).catch(() => []);
+    const text = input.value;
+    const found = await find(text.trim()).catch(() => []);
+    if (text !== input.value) return;
     fill(
       list,
       found.map(([value, label]) => h("option", { value }, label)),

@@ -27,7 +27,7 @@ function undo(step, changes) {
   if (!changes || step.await || (step.method === "GET" && !step.pivot)) return null;
   const text = step.pivot
     ? "From here it only goes forward, and can't be cancelled."
-    : "It has no undo, so a person would be asked.";
+    : "To take it back, a person would be asked.";
   return h("div", "backward none", h("small", {}, icon("alert"), step.pivot ? "Point of no return" : "No undo"), text);
 }
 
@@ -39,7 +39,11 @@ function saga(step, at, changes) {
         h("strong", {}, capital(spaced(step.name))),
         h("code", {}, step.await.event),
       ]
-    : [h("small", {}, step.system), h("strong", {}, operation(step, step.name)), routeText(step)];
+    : [
+        h("small", {}, step.system),
+        h("strong", {}, operation(step, step.name === "call" ? "one call" : step.name)),
+        routeText(step),
+      ];
   const notes = [
     step.when && h("div", "muted", "Only if ", h("code", {}, step.when)),
     step.paged && h("div", "muted", "Page by page"),

@@ -93,12 +93,16 @@ export async function taskCard(me, task, refresh) {
     task.open && task.expires_at && h("span", {}, "Expires ", when(task.expires_at)),
     task.may_see_run && !location.hash.includes(task.run) && h("a", { href: path`#/runs/${task.run}` }, "Open the run"),
   ];
+  // A call for attention goes on to quote the system, which is no part of a title.
+  const [, title = taskTitle(task), cause] =
+    (task.kind === "attention" && /^(.*?)(?::|(?<=\?)) (.*)$/s.exec(taskTitle(task))) || [];
   const about = ADVICE[task.purpose] ?? (task.description !== task.label && task.description);
   return h(
     "article",
     `card task ${task.kind}`,
     h("div", "meta", kindBadge(task), meta),
-    h("div", {}, h("h2", {}, taskTitle(task)), about && h("p", "muted", about)),
+    h("div", {}, h("h2", {}, title), about && h("p", "muted", about)),
+    cause && notice("bad", h("span", "text", sentence(cause))),
     await taskDetails(me, task),
     task.may_answer ? answerForm(me, task, send) : outcome(task),
   );

@@ -49,7 +49,12 @@ function tell(event) {
     case "tool":
       return ["alert", "warn", "The agent was sent back", detail];
     case "asked":
-      return ["clock", "warn", "Waiting for a person", rest];
+      return [
+        "clock",
+        "warn",
+        "Waiting for a person",
+        rest.replace(/(?<=asks to run )\S+/, (name) => `“${actionName(name)}”`),
+      ];
     case "answered":
       return ["person", "busy", `${by} answered`, capital(rest)];
     case "closed":
@@ -69,7 +74,7 @@ function tell(event) {
 
 /** @param {Happening[]} events */
 function list(events) {
-  let tries = 0;
+  let [tries, depth] = [0, 0];
   /** @param {Happening} event */
   const item = (event) => {
     const [sign, tone, title, detail] = tell(event);
@@ -85,7 +90,9 @@ function list(events) {
       detail && h("p", "muted text", detail),
     );
     const row = h("li", {}, h("span", `mark ${tone}`, icon(sign)), words, time);
-    row.style.setProperty("--depth", String(Math.min(event.depth, DEEPEST)));
+    // An answer comes from outside the run, and belongs where its question was.
+    if (event.kind !== "answered") depth = Math.min(event.depth, DEEPEST);
+    row.style.setProperty("--depth", String(depth));
     return row;
   };
   return h("ol", "timeline", events.map(item));

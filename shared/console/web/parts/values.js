@@ -9,12 +9,15 @@ import { facts } from "./layout.js";
 const SHOWN = 50;
 const AGE_EVERY_MS = 30000;
 
+/** A short word stays whole in a table's cell, and a long one may break. @param {string} text */
+const fit = (text) => (text.length > 24 ? "long" : "short");
+
 /** Only those who may read the graph get a link. @param {Me} me @param {string} iri @param {unknown} [label] */
 export function entityLink(me, iri, label) {
   const text = String(label ?? localName(iri));
   return me.may.read_graph
-    ? h("a", { href: path`#/entities/${iri}`, title: iri }, text)
-    : h("span", { title: iri }, text);
+    ? h("a", { href: path`#/entities/${iri}`, title: iri, class: fit(text) }, text)
+    : h("span", { title: iri, class: fit(text) }, text);
 }
 
 /** @param {Me} me @param {Target} target */
@@ -48,7 +51,7 @@ export function value(me, data) {
     const items = data.slice(0, SHOWN).map((item) => h("li", {}, value(me, item)));
     return h("ul", "values", items, data.length > SHOWN && h("li", "muted", `and ${data.length - SHOWN} more`));
   }
-  if (!isObject(data)) return h("span", "text", String(data));
+  if (!isObject(data)) return h("span", `text ${fit(String(data))}`, String(data));
   const id = data["@id"];
   if (typeof id === "string" && !("@type" in data)) return entityLink(me, id, data.label);
   const own = Object.entries(data).filter(([name]) => !name.startsWith("@"));

@@ -72,7 +72,7 @@ impl Engine {
         });
         let view = |(_, class): (usize, &Class)| {
             let fields: Vec<&str> = class.fields.iter().map(|field| field.name.as_str()).collect();
-            json!({"name": snapshot.project().compact(&class.iri), "description": class.description, "keyed": !class.key.is_empty(), "fields": fields})
+            json!({"name": snapshot.project().compact(&class.iri), "description": class.description, "key": class.key.iter().map(Iri::local_name).collect::<Vec<_>>(), "fields": fields})
         };
         let items = own.by_ref().take(LISTED).map(view).collect();
         Ok(Page { items, next: own.next().map(|(number, _)| number.to_string()) })
