@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 from urllib.parse import urlsplit
 
 from playwright.sync_api import Browser, ConsoleMessage, Page, Request, expect, sync_playwright
@@ -41,8 +40,8 @@ class Tabs:
     url: str
     faults: list[str] = field(default_factory=list)
 
-    def blank(self, **options: Any) -> Page:
-        context = self.browser.new_context(**{"reduced_motion": "reduce", "locale": "en-GB"} | options)
+    def blank(self) -> Page:
+        context = self.browser.new_context(reduced_motion="reduce", locale="en-GB")
         context.set_default_timeout(PATIENCE_MS)
         context.on("weberror", lambda raised: self.faults.append(str(raised.error)))
         context.on("console", self.heard)
@@ -58,8 +57,8 @@ class Tabs:
         if not request.url.startswith("data:") and urlsplit(request.url).hostname != "127.0.0.1":
             self.faults.append(f"a request to {request.url}")
 
-    def signed_in(self, token: str, route: str = "", **options: Any) -> Page:
-        page = self.blank(**options)
+    def signed_in(self, token: str, route: str = "") -> Page:
+        page = self.blank()
         page.goto(f"{self.url}/#token={token}")
         shown(page, "#/")
         return visit(page, route) if route else page

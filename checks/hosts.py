@@ -111,7 +111,7 @@ def process(command: list[str], env: dict[str, str], port: int) -> Iterator[None
 def embedded(project: Path, state: Path, env: dict[str, str]) -> Iterator[Host]:
     [port] = free_ports(1)
     folders = ["--project", str(project), "--data", str(state)]
-    with process([BINARY, "serve", *folders, "--listen", f"127.0.0.1:{port}"], env, port):
+    with process([BINARY, "serve", *folders, "--no-link", "--listen", f"127.0.0.1:{port}"], env, port):
         yield Host(f"http://127.0.0.1:{port}", folders)
 
 

@@ -218,7 +218,7 @@ def test_an_operator_settles_a_doubt_and_an_undo_that_is_stuck(tabs: Tabs, desk:
 
     press(page, "Undo run")
     press(page, "Yes, undo it")
-    press(page, "Try the undo again")
+    press(page, "Try again")
     has_status(page, "Cancelled")
     assert [len(desk.systems.about(text)) for text in ("a doubtful notice", "NOTICE-7")] == [1, 2]
 

@@ -174,6 +174,7 @@ fn entities_are_listed_and_searched_only_by_those_who_may_read_the_graph(s: &Sce
         (each(&json!(found), "@id"), &found[0]["values"]["code"]),
         (json!([glass.iri]), &json!([glass.key]))
     );
+    assert_eq!(reader.list(&format!("/v1/entities?class=lab:Item&q={}", glass.key)), found);
     assert!(reader.list("/v1/entities?class=lab:Item&q=%22))%7D").is_empty());
     let classes = each(&json!(reader.list("/v1/classes")), "name");
     let has = |name: &str| classes.as_array().unwrap().contains(&json!(name));

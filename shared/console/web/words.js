@@ -37,6 +37,9 @@ export const withActionName = (text, action) => text.split(action).join(`“${ac
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 
+/** @param {Run} run */
+export const targetCount = (run) => Object.values(run.counts).reduce((sum, count) => sum + count, 0);
+
 /** @param {string[]} names */
 export const anyOf = (names) => new Intl.ListFormat("en", { type: "disjunction" }).format(names);
 

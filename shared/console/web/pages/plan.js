@@ -7,6 +7,7 @@ import { targetTable } from "../parts/calls.js";
 import { icon } from "../parts/icons.js";
 import { ticked } from "../parts/inputs.js";
 import { card, empty, heading, notice, sentence } from "../parts/layout.js";
+import { startingWith } from "../parts/paged.js";
 import { value, when } from "../parts/values.js";
 import { watch } from "../watch.js";
 import { actionName, counted } from "../words.js";
@@ -49,11 +50,16 @@ function standing(plan) {
 async function targets(me, plan) {
   const [place, name] = [h("div"), newId()];
   const nothing = empty("search", "No targets", "Nothing that you may see fits.");
+  /** @type {boolean | undefined} */
+  let wanted;
   /** @param {boolean} [allowed] */
   async function show(allowed) {
+    wanted = allowed;
     /** @param {string | undefined} cursor @returns {Promise<Page<PlanTarget>>} */
     const load = (cursor) => get(path`v1/plans/${plan.id}/targets`, { allowed, cursor });
-    fill(place, await targetTable(me, plan.action, load, { nothing }));
+    const all = startingWith(plan.targets, plan.allowed + plan.denied, load);
+    const list = await targetTable(me, plan.action, allowed === undefined ? all : load, { nothing });
+    if (allowed === wanted) fill(place, list);
   }
   /** @type {[string, number, boolean?][]} */
   const views = [

@@ -7,13 +7,13 @@ import { reasonText } from "../parts/calls.js";
 import { icon } from "../parts/icons.js";
 import { labelled } from "../parts/inputs.js";
 import { card, columns, facts, heading, notice, statusBadge } from "../parts/layout.js";
-import { paged } from "../parts/paged.js";
+import { paged, startingWith } from "../parts/paged.js";
 import { results } from "../parts/results.js";
 import { tasksOfRun } from "../parts/task-card.js";
 import { timeline } from "../parts/timeline.js";
 import { actionLink, targetLink, value, when } from "../parts/values.js";
 import { pauseFor, watch } from "../watch.js";
-import { actionName, between, capital, STATUSES } from "../words.js";
+import { actionName, between, capital, STATUSES, targetCount } from "../words.js";
 
 /** @param {Run} run */
 function progress({ counts }) {
@@ -41,7 +41,13 @@ function targets(me, run) {
     );
   /** @param {string | undefined} cursor @returns {Promise<Page<RunTarget>>} */
   const load = (cursor) => get(path`v1/runs/${run.id}/targets`, { cursor });
-  return paged(load, { node: h("ul", "divided") }, item, h("p", "muted", "The plan allowed none."), 10);
+  return paged(
+    startingWith(run.targets, targetCount(run), load),
+    { node: h("ul", "divided") },
+    item,
+    h("p", "muted", "The plan allowed none."),
+    10,
+  );
 }
 
 /** @param {Me} me @param {Run} run */

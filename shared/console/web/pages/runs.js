@@ -7,7 +7,7 @@ import { labelled, select, suggest } from "../parts/inputs.js";
 import { empty, heading, statusBadge, table } from "../parts/layout.js";
 import { filtered, paged, SCREENFUL } from "../parts/paged.js";
 import { targetLink, when } from "../parts/values.js";
-import { actionName, between, counted, localName, STATUSES } from "../words.js";
+import { actionName, between, counted, localName, STATUSES, targetCount } from "../words.js";
 
 /** @type {[string, string][]} */
 const AGES = [
@@ -21,11 +21,10 @@ const AGES = [
 /** @param {Me} me @param {Run} run */
 function cells(me, run) {
   const [only] = run.targets;
-  const total = Object.values(run.counts).reduce((sum, count) => sum + count, 0);
   return [
     h("strong", {}, h("a", { href: path`#/runs/${run.id}` }, actionName(run.action))),
     statusBadge(run.status),
-    only ? only.key !== null && targetLink(me, only) : counted(total, "target"),
+    only ? only.key !== null && targetLink(me, only) : counted(targetCount(run), "target"),
     run.requested_by,
     when(run.started_at),
     run.ended_at && between(run.started_at, run.ended_at),

@@ -13,7 +13,7 @@ const CHOICES = {
   reject: ["Reject", "danger"],
   happened: ["It happened", ""],
   did_not_happen: ["It didn't happen", ""],
-  retry: ["Try the undo again", "primary"],
+  retry: ["Try again", "primary"],
   accept: ["Leave it as it is", "danger"],
 };
 

@@ -54,6 +54,21 @@ export async function paged(load, { node, body = node }, draw, nothing, atOnce =
 }
 
 /**
+ * For a list whose first page came with its owner, though not the cursor after it.
+ * @template T
+ * @param {T[]} first
+ * @param {number} total
+ * @param {(cursor: string | undefined) => Promise<Page<T>>} load
+ * @returns {(cursor: string | undefined) => Promise<Page<T>>}
+ */
+export function startingWith(first, total, load) {
+  return async (cursor) => {
+    if (cursor === undefined) return { items: first, next: total > first.length ? "" : null };
+    return cursor === "" ? { items: [], next: (await load(undefined)).next } : load(cursor);
+  };
+}
+
+/**
  * A list under controls that narrow it. Their values are kept in the address, so a link shows the same list.
  * @param {Visit} visit
  * @param {HTMLElement[]} controls Each holds an input whose name is its parameter's.

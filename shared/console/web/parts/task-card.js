@@ -25,6 +25,8 @@ const KINDS = {
 const ADVICE = {
   cancel: "Approving undoes what the run did.",
   doubt: "The system gave no clear answer. Look there before you answer: the subject stays locked until then.",
+  halted:
+    "A step that can't be undone has happened, so the run can only go forward. Mend the cause and try again, or accept that it stays unfinished.",
   stuck: "An effect still stands. Mend the cause and try again, or accept that it stays.",
 };
 

@@ -2,7 +2,7 @@
 
 import { get, path } from "../api.js";
 import { h } from "../dom.js";
-import { actionName, capital, counted, localName, STATUSES, spaced } from "../words.js";
+import { actionName, capital, counted, localName, STATUSES, spaced, targetCount } from "../words.js";
 import { icon } from "./icons.js";
 import { badge, fold, statusBadge } from "./layout.js";
 import { paged } from "./paged.js";
@@ -100,7 +100,6 @@ function list(events) {
 
 /** @param {Run} run @param {Map<string, boolean>} opened The targets that the person has opened or closed. */
 export function timeline(run, opened) {
-  const total = Object.values(run.counts).reduce((sum, count) => sum + count, 0);
   /** @param {string | undefined} cursor @returns {Promise<Page<[string | null, Happening[]]>>} */
   async function load(cursor) {
     /** @type {Page<Happening>} */
@@ -117,7 +116,7 @@ export function timeline(run, opened) {
       target && statusBadge(target.status),
     ]);
     const show = () => part.open && part.childElementCount === 1 && part.append(list(events));
-    part.open = opened.get(subject) ?? total <= FEW;
+    part.open = opened.get(subject) ?? targetCount(run) <= FEW;
     part.addEventListener("toggle", () => {
       opened.set(subject, part.open);
       show();

@@ -1,6 +1,10 @@
 //! Shows the graph's classes and entities without SPARQL, to those who may read it.
 
-use ontact_model::{Actor, Class, Snapshot, json::write_term, vocab::rars};
+use ontact_model::{
+    Actor, Class, Snapshot,
+    json::{Origin, read_term, write_term},
+    vocab::rars,
+};
 use ontact_ports::graph::names;
 use ontact_rdf::{Entity, Iri, Term, View, sparql::Answer, vocab::rdf};
 use serde::Deserialize;
@@ -57,6 +61,27 @@ fn references(entity: &Entity) -> impl Iterator<Item = &Iri> {
     own.flat_map(|(_, values)| values.iter().take(LISTED)).filter_map(Term::as_iri)
 }
 
+fn keyed(snapshot: &Snapshot, view: &dyn View, class: &Class, text: &str) -> Option<Iri> {
+    let field = class.field_for(class.key.first().filter(|_| !text.is_empty())?)?;
+    let key = read_term(snapshot.project(), &text.into(), &field.kind, Origin::System).ok()?;
+    let found = view.subjects(Some(&field.property), Some(&key));
+    found.iter().find(|found| view.is_instance(found, &Term::from(&class.iri)))?.as_iri().cloned()
+}
+
+/// The query for the instances of which some value contains `text`.
+fn listing(snapshot: &Snapshot, class: &Class, text: &str, from: usize, limit: usize) -> String {
+    let kinds: String = snapshot.kinds_of(&class.iri).iter().map(|kind| format!("<{kind}> ")).collect();
+    let test =
+        format!("isLiteral(?value) && CONTAINS(LCASE(STR(?value)), {})", Term::string(text.to_lowercase()));
+    let filter = if text.is_empty() {
+        String::new()
+    } else {
+        format!("FILTER EXISTS {{ ?entity ?p ?value FILTER({test}) }}")
+    };
+    let pattern = format!("VALUES ?class {{ {kinds}}} ?entity a ?class {filter}");
+    format!("SELECT DISTINCT ?entity FROM <{}> {{ {pattern} }} OFFSET {from} LIMIT {limit}", names::DATA)
+}
+
 impl Engine {
     /// The project's own classes, other than payloads.
     pub fn classes(&self, actor: &Actor, cursor: Option<&str>) -> Result<Page, Refusal> {
@@ -78,34 +103,26 @@ impl Engine {
         Ok(Page { items, next: own.next().map(|(number, _)| number.to_string()) })
     }
 
-    /// In the store's own order, which takes no sorting of the whole class.
+    /// The entity whose whole key is `q` comes first, on a page of its own, since an index finds it. The rest
+    /// are in the store's own order, which takes no sorting of the class.
     pub async fn entities(&self, actor: &Actor, filter: EntityFilter) -> Result<Page, Refusal> {
         self.may_read(actor)?;
-        let (snapshot, limit) = (self.snapshot(), page_size(filter.limit)?);
+        let (snapshot, limit, text) = (self.snapshot(), page_size(filter.limit)?, filter.q.trim());
         let (class, from) =
             (class_named(&snapshot, &filter.class)?, numeric_cursor(filter.cursor.as_deref())?);
-        let kinds: String = snapshot.kinds_of(&class.iri).iter().map(|kind| format!("<{kind}> ")).collect();
-        let contains = match filter.q.trim() {
-            "" => String::new(),
-            text => format!(
-                "FILTER EXISTS {{ ?entity ?property ?value FILTER(isLiteral(?value) && CONTAINS(LCASE(STR(?value)), {})) }}",
-                Term::string(text.to_lowercase())
-            ),
+        let by_key = |view: &dyn View| keyed(&snapshot, view, class, text);
+        let (found, next) = match Known::default().read(&*self.ports.graph, &snapshot, by_key).await? {
+            Some(exact) if filter.cursor.is_none() => (vec![exact], Some(from)),
+            exact => {
+                let rows = self.rows(&listing(&snapshot, class, text, from, limit + 1)).await?;
+                let named =
+                    rows.iter().take(limit).filter_map(|row| row.first()?.as_ref()?.as_iri().cloned());
+                let mut found: Vec<Iri> = named.filter(|iri| Some(iri) != exact.as_ref()).collect();
+                found.sort_unstable();
+                (found, (rows.len() > limit).then_some(from + limit))
+            }
         };
-        let query = format!(
-            "SELECT DISTINCT ?entity FROM <{}> {{ VALUES ?class {{ {kinds}}} ?entity a ?class {contains} }} OFFSET {from} LIMIT {}",
-            names::DATA,
-            limit + 1
-        );
-        let mut found: Vec<Iri> = self
-            .rows(&query)
-            .await?
-            .iter()
-            .filter_map(|row| row.first()?.as_ref()?.as_iri().cloned())
-            .collect();
-        let next = (found.len() > limit).then(|| (from + limit).to_string());
-        found.truncate(limit);
-        found.sort_unstable();
+        let next = next.map(|number| number.to_string());
         let known = self.with_neighbours(&snapshot, &found).await?;
         let view = |iri: &Iri| {
             let entity = known.entity(iri);
