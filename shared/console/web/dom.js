@@ -17,7 +17,7 @@ export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(typeof attributes === "string" ? { class: attributes } : attributes)) {
     if (value === true) element.setAttribute(name, "");
-    else if (value || value === 0 || (value === "" && name === "value")) element.setAttribute(name, String(value));
+    else if (value || value === 0 || (value === "" && name !== "class")) element.setAttribute(name, String(value));
   }
   element.append(...flatten(children));
   return element;

@@ -32,7 +32,11 @@ export function actionName(name) {
 }
 
 /** The server's sentence, with the action's name in words. @param {string} text @param {string} action */
-export const withActionName = (text, action) => text.split(action).join(`“${actionName(action)}”`);
+export const withActionName = (text, action) =>
+  text
+    .replace("The agent rars-os:DoWork", "The agent")
+    .split(action)
+    .join(`“${actionName(action)}”`);
 
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;

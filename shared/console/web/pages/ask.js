@@ -71,7 +71,7 @@ export async function page(visit) {
       { message: message.value, conversation: kept.conversation },
       { "Idempotency-Key": key },
     );
-    message.value = "";
+    composer.reset();
     if (kept.runs.includes(run.id)) return turns.at(-1)?.refresh();
     keep({ conversation: run.conversation, runs: [...kept.runs, run.id].slice(-REMEMBERED) });
     const next = await turn(visit, run.id);

@@ -10,7 +10,7 @@ import { className, fieldName } from "../words.js";
 
 const COLUMNS = 5;
 
-/** Those with a key come first: the others are mostly results. */
+/** Those with a key and a description come first: the others are mostly results and subclasses. */
 async function allClasses() {
   /** @type {EntityClass[]} */
   const classes = [];
@@ -22,7 +22,9 @@ async function allClasses() {
     classes.push(...items);
     cursor = next;
   } while (cursor);
-  return classes.sort((a, b) => Math.sign(b.key.length) - Math.sign(a.key.length));
+  /** @param {EntityClass} one */
+  const rank = (one) => (one.key.length > 0 ? 2 : 0) + (one.description ? 1 : 0);
+  return classes.sort((a, b) => rank(b) - rank(a));
 }
 
 /** @param {Visit} visit */

@@ -18,7 +18,7 @@ const hasExpired = (plan) => plan.expires_at !== null && Date.parse(plan.expires
 /** @param {Me} me @param {Plan} plan */
 function next(me, plan) {
   if (plan.run) return h("a", { class: "button", href: path`#/runs/${plan.run}` }, "Open its run");
-  if (!plan.ready || plan.allowed === 0 || plan.requested_by !== me.sub) return null;
+  if (!plan.ready || plan.allowed === 0 || hasExpired(plan) || plan.requested_by !== me.sub) return null;
   const execute = async () => {
     location.hash = path`#/runs/${(await post(path`v1/plans/${plan.id}/execute`, {})).id}`;
   };
@@ -38,6 +38,7 @@ function standing(plan) {
   if (plan.run) return notice("plain", "This plan has been run.");
   if (!plan.expires_at)
     return notice("busy", `Still working it out: ${counted(plan.allowed + plan.denied, "target")} so far.`);
+  if (plan.allowed === 0) return notice("warn", "No target is allowed, so there is nothing to run.");
   if (hasExpired(plan)) return notice("warn", "This plan has expired. Make it again.");
   const approval = plan.needs_approval && "It needs approval before anything is sent. ";
   return [

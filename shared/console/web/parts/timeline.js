@@ -2,7 +2,7 @@
 
 import { get, path } from "../api.js";
 import { h } from "../dom.js";
-import { actionName, capital, counted, localName, STATUSES, spaced, targetCount } from "../words.js";
+import { actionName, capital, counted, localName, STATUSES, spaced, targetCount, withActionName } from "../words.js";
 import { icon } from "./icons.js";
 import { badge, fold, statusBadge } from "./layout.js";
 import { paged } from "./paged.js";
@@ -34,6 +34,7 @@ function tell(event) {
   const { kind, by, detail } = event;
   const [, about = "", rest = detail] = /^(.*?): (.*)$/s.exec(detail) ?? [];
   const [status, tone] = STATUSES[detail] ?? [detail, "plain"];
+  const [, action] = / (?:run|of|cancel) ([\w-]*:[\w.-]*\w)/.exec(rest) ?? [];
   switch (kind) {
     case "attempt":
     case "compensation":
@@ -49,12 +50,7 @@ function tell(event) {
     case "tool":
       return ["alert", "warn", "The agent was sent back", detail];
     case "asked":
-      return [
-        "clock",
-        "warn",
-        "Waiting for a person",
-        rest.replace(/(?<=asks to run )\S+/, (name) => `“${actionName(name)}”`),
-      ];
+      return ["clock", "warn", "Waiting for a person", action ? withActionName(rest, action) : rest];
     case "answered":
       return ["person", "busy", `${by} answered`, capital(rest)];
     case "closed":
