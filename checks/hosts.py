@@ -122,7 +122,8 @@ def aws(project: Path, state: Path, env: dict[str, str]) -> Iterator[Host]:
     try:
         subprocess.run([STACK, "up", project], env=env, check=True)
         recorded = 'source "$0" && printenv ONTACT_URL ONTACT_ISSUER_DATA ONTACT_AUTH_ISSUER'
-        url, data, issuer = subprocess.check_output(["bash", "-c", recorded, state / "env"], text=True).splitlines()
+        printed = subprocess.check_output(["bash", "-c", recorded, state / "env"], env=env, text=True)
+        url, data, issuer = printed.splitlines()
         yield Host(url, ["--data", data, "--issuer", issuer])
     finally:
         subprocess.run([STACK, "down"], env=env, check=True)
