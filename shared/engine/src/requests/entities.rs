@@ -16,7 +16,11 @@ use super::{
     catalog::{brief, with_ancestors},
     numeric_cursor, page_size,
 };
-use crate::{Engine, Refusal, known::Known, road::Road};
+use crate::{
+    Engine, Refusal,
+    known::Known,
+    road::{Road, foresight::Verdict},
+};
 
 /// The most actions that an entity's page judges.
 const ACTIONS: usize = 20;
@@ -157,7 +161,7 @@ impl Engine {
             let foreseen =
                 fitting.iter().take(ACTIONS).filter_map(|named| road.foresee(view, named, &subject).ok());
             let open = foreseen.filter(|(action, _)| usable(&snapshot, action, actor).is_ok());
-            let view = |(action, verdict): (_, Option<Result<_, ontact_model::policy::Denied>>)| {
+            let view = |(action, verdict): (_, Option<Verdict>)| {
                 let allowed = verdict.as_ref().map(Result::is_ok);
                 let reason = verdict.and_then(Result::err).map(|denied| denied.0);
                 json!({"action": brief(&snapshot, action), "allowed": allowed, "reason": reason})

@@ -12,6 +12,8 @@ use ontact_rdf::{Iri, View};
 use super::{Located, Payload, Road, reads};
 use crate::{Refusal, records::Invocation};
 
+pub(crate) type Verdict = Result<Authorized, Denied>;
+
 impl<'s> Road<'s, '_> {
     /// The overload that would run, and the verdict unless that rests on the payload.
     pub fn foresee(
@@ -19,7 +21,7 @@ impl<'s> Road<'s, '_> {
         view: &dyn View,
         named: &'s Action,
         subject: &Iri,
-    ) -> Result<(&'s Action, Option<Result<Authorized, Denied>>), Refusal> {
+    ) -> Result<(&'s Action, Option<Verdict>), Refusal> {
         let dispatched = self.dispatch(view, named, Some(subject))?;
         let action = dispatched.action;
         let rules = dispatched.chain.iter().flat_map(|action| &action.policy);

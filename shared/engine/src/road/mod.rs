@@ -3,7 +3,7 @@
 //! Nothing here does I/O. Each function reads a [`View`], and is run through [`Known::read`](crate::known::Known::read).
 
 pub(crate) mod contract;
-mod foresight;
+pub(crate) mod foresight;
 mod functions;
 pub(crate) mod preview;
 
