@@ -80,7 +80,12 @@ def give_examples(document: Any, things: dict[str, list[Any]]) -> None:
         one, many = {"subject": things["subjects"][0]}, {"subjects": things["subjects"]}
         for verb, target in [("invoke", one), ("validate", one), ("plan", many)]:
             body = document["paths"][f"/v1/actions/scm:{name}/{verb}"]["post"]["requestBody"]
-            body["content"]["application/json"]["example"] = target | {"payload": payload}
+            body = body["content"]["application/json"]
+            body["example"] = target | {"payload": payload}
+            # Made-up payloads then get as far as the contract and the handler.
+            real = {name: {"const": value} for name, value in target.items()}
+            body["schema"]["properties"] = real | {"payload": body["schema"]["properties"]["payload"]}
+            body["schema"]["required"] += list(target)
 
 
 @pytest.mark.parametrize("agent", [None, "desk"], ids=["person", "agent"])
