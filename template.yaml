@@ -52,6 +52,10 @@ Parameters:
     Description: The bus that carries them.
     Type: String
     Default: default
+  PublicUrl:
+    Description: Where people reach the API, for the links in notices. Set it if that is a custom domain.
+    Type: String
+    Default: ""
   SnapshotPath:
     Description: The compiled project, relative to each function's package.
     Type: String
@@ -115,6 +119,7 @@ Conditions:
   InVpc: !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
   OnNeptune: !Not [!Equals [!Ref NeptuneClusterResourceId, ""]]
   HasGraphSecret: !Not [!Equals [!Ref GraphSecretArn, ""]]
+  HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
   HasEventSources: !Not [!Equals [!Ref EventSources, ""]]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
 
@@ -198,6 +203,12 @@ Resources:
     Properties:
       CodeUri: target/lambda/dispatch/
       Role: !GetAtt DispatchRole.Arn
+      Environment:
+        Variables:
+          ONTACT_PUBLIC_URL: !If
+            - HasPublicUrl
+            - !Ref PublicUrl
+            - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/api
       Timeout: !Ref WorkerTimeout
       # A run hands over to itself through a queue, which Lambda would stop after 16 hops.
       RecursiveLoop: Allow

@@ -11,6 +11,7 @@ mod openapi;
 mod request;
 mod routes;
 mod tokens;
+mod webhooks;
 
 use std::sync::Arc;
 
@@ -53,6 +54,7 @@ fn all() -> Router<Shared> {
         .merge(console::routes())
         .merge(asking::routes())
         .merge(events::routes())
+        .merge(webhooks::routes())
         .route("/healthz", get(routes::health))
         .route("/metrics", get(routes::metrics))
         .route("/openapi.json", get(openapi::serve))

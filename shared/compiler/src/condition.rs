@@ -20,17 +20,28 @@ pub fn parse(text: &str, variables: &[&str], place: &Place, report: &Report) -> 
             return report.refuse(place, format!("this condition is not valid CEL: {cause}"), help);
         }
     };
+    check_variables(&expression, variables, "a condition", place, report);
+    Some(expression)
+}
+
+pub fn check_variables(
+    expression: &Expression,
+    variables: &[&str],
+    what: &str,
+    place: &Place,
+    report: &Report,
+) {
     for (name, below) in expression.reads().fields().filter(|(name, _)| !variables.contains(name)) {
         let help = match nearest(name, variables) {
+            _ if name == "this" && variables.contains(&"target") => "did you mean `target`?".into(),
             Some(meant) => format!("did you mean `{meant}`?"),
             None if below.is_leaf() => {
                 format!("text needs quotes, as in '{name}'; the variables are {}", one_of(variables))
             }
             None => format!("use {}", one_of(variables)),
         };
-        report.error(place, format!("unknown variable `{name}` in a condition"), help);
+        report.error(place, format!("unknown variable `{name}` in {what}"), help);
     }
-    Some(expression)
 }
 
 /// A policy's or an approval's condition.
@@ -46,7 +57,7 @@ pub fn on_action(text: &str, contract: &Contract, place: &Place, context: &Conte
     Some(expression)
 }
 
-fn check<'a>(reads: &Reads, bound: Bound<'a>, place: &Place, context: &Context<'a>) {
+pub fn check<'a>(reads: &Reads, bound: Bound<'a>, place: &Place, context: &Context<'a>) {
     for (name, below) in reads.fields().filter(|(name, _)| *name != "@id") {
         if let Some(field) = context.field(bound, name, place) {
             check(below, context.below(field), place, context);

@@ -95,7 +95,9 @@ fn definitions(folder: &Path, report: &Report) -> Option<(Definitions, Facts)> {
         project: &project,
     };
     let actions = action::finish(&root.default_policy(&context), &context);
-    (project.models, project.triggers) = (root.models(&context), settings::triggers(&manifests, &context));
+    (project.models, project.triggers, project.notify) =
+        (root.models(&context), settings::triggers(&manifests, &context), settings::notify(root, &context));
+    project.webhooks = settings::webhooks(root, report);
     project.systems = systems.definitions();
 
     graph.facts.extend(generated);

@@ -33,6 +33,10 @@ pub mod ontact {
         MAX_TARGETS = "maxTargets", COMPENSATION = "compensation", OPERATION_ID = "operationId",
         METHOD = "method", PATH = "path", ARGUMENT = "argument", SLOT = "slot", FROM = "from",
         REPEATABLE = "repeatable", GRANTS = "grants", ASSIGNEE_ROLE = "assigneeRole", TIMEOUT = "timeout",
+        PIVOT = "pivot", OPTIONAL = "optional", REDACT = "redact", AWAIT = "await", EVENT = "event", MATCH = "match",
+        FIELD = "field", FAIL_WHEN = "failWhen", WRITEBACK = "writeback", RETURNS = "returns", PAGE = "page",
+        WHILE = "while", LINK_HEADER = "LinkHeader", MIRRORS = "mirrors", REFRESH = "refresh",
+        IRI_TEMPLATE = "iriTemplate",
     );
 }
 

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use ontact_model::{Handler, Snapshot, source::Source};
+use ontact_model::{Handler, Snapshot};
 use ontact_ports::{
     Time, Unavailable,
     store::{Expect, Write},
@@ -68,12 +68,9 @@ impl Engine {
         actor: &ontact_model::Actor,
     ) -> Result<Option<Question>, Fault> {
         let (located, handler) = (&admitted.located, admitted.located.dispatched.handler);
-        let cache = located
-            .dispatched
-            .action
-            .cache
-            .as_ref()
-            .filter(|_| admitted.authorized.consents().is_empty() && !invocation.internal);
+        let cache = located.dispatched.action.cache.as_ref().filter(|_| {
+            admitted.authorized.consents().is_empty() && !invocation.internal && !invocation.fresh
+        });
         let Some(cache) = cache.filter(|_| !matches!(handler, Handler::Human(_))) else { return Ok(None) };
         let stand_in = match &cache.key {
             Some(function) => {
@@ -87,12 +84,7 @@ impl Engine {
             None => None,
         };
         let (systems, personal) = match handler.saga() {
-            Some(saga) => (
-                saga.calls().map(|call| call.system.clone()).collect(),
-                saga.calls()
-                    .flat_map(|call| &call.arguments)
-                    .any(|argument| matches!(argument.source, Source::Actor(_))),
-            ),
+            Some(saga) => (saga.calls().map(|call| call.system.clone()).collect(), saga.reads_actor()),
             None => (vec![EVERYTHING.to_owned()], true),
         };
         let payload: Result<&Value, _> = stand_in.as_ref().ok_or(&located.inputs.params);

@@ -5,6 +5,7 @@
 //! - `road` admits an invocation: dispatch, contract, policy.
 //! - `driver` takes one target from there to its end. Only it knows of locks, retries, doubt and undo.
 //! - `plans` previews an action over many targets, and `bulk` hands them to drivers.
+//! - `mail` keeps events for the steps that wait for them.
 //! - `agent` is what a model is told and can look up.
 //! - `records` is what all of them keep in the store, and `trace` and `metrics` what they tell a monitor.
 
@@ -15,6 +16,7 @@ mod cache;
 mod calls;
 mod driver;
 mod known;
+mod mail;
 mod metrics;
 mod plans;
 mod provenance;
@@ -56,14 +58,17 @@ pub struct Settings {
     pub longest_turn: Option<Duration>,
     /// No other process uses the store, so a lease that isn't ours belongs to a dead one.
     pub sole_worker: bool,
+    /// `ONTACT_PUBLIC_URL`: where people reach this host, for links.
+    pub public_url: Option<String>,
 }
 
 impl Settings {
-    /// Picks the systems' URLs out of a process's environment.
+    /// Picks the URLs out of a process's environment.
     pub fn from_variables(variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        let system_urls =
-            variables.into_iter().filter(|(name, url)| name.starts_with("ONTACT_SYSTEM_") && !url.is_empty());
-        Self { system_urls: system_urls.collect(), ..Self::default() }
+        let mut urls: BTreeMap<_, _> = variables.into_iter().filter(|(_, url)| !url.is_empty()).collect();
+        let public_url = urls.remove("ONTACT_PUBLIC_URL");
+        urls.retain(|name, _| name.starts_with("ONTACT_SYSTEM_"));
+        Self { system_urls: urls, public_url, ..Self::default() }
     }
 }
 
@@ -73,6 +78,7 @@ pub struct Engine {
     deployed: RwLock<Arc<Snapshot>>,
     archive: archive::Archive,
     tokens: calls::Tokens,
+    throttles: calls::Throttles,
     metrics: metrics::Metrics,
     /// Tells this process's leases from another's.
     process: u64,
@@ -94,6 +100,7 @@ impl Engine {
             deployed: RwLock::new(snapshot.into()),
             archive: archive::Archive::default(),
             tokens: calls::Tokens::default(),
+            throttles: calls::Throttles::default(),
             metrics: metrics::Metrics::default(),
         }
     }

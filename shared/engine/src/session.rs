@@ -240,7 +240,8 @@ impl<'e> Session<'e> {
         self.claim = None;
         self.taking.take_if(|_| matches!(&work, Work::Target(target) if target.lock.is_some()));
         let signals = head.signals;
-        let mut news = !signals.recount.is_empty();
+        let mut news = !signals.recount.is_empty() || signals.mail;
+        self.head.signals.mail |= signals.mail;
         self.head.signals.recount.extend(signals.recount);
         if let Some(cancel) = signals.cancel.filter(|cancel| Some(cancel.at) != self.cancel_seen) {
             self.cancel_seen = Some(cancel.at);
@@ -261,7 +262,7 @@ impl<'e> Session<'e> {
             (Purpose::Cancel(_), Some(cancel)) => cancel.by.clone(),
             _ => run.actor.sub.clone(),
         };
-        let lasts = !matches!(purpose, Purpose::Doubt | Purpose::Stuck);
+        let lasts = !purpose.is_attention();
         Task {
             id: self.engine.new_id(),
             purpose,
@@ -273,6 +274,7 @@ impl<'e> Session<'e> {
             calls: Vec::new(),
             targets: Vec::new(),
             fields: None,
+            irreversible: false,
             opened: now,
             expires: lasts.then(|| now + self.engine.snapshot().project().limits.task_timeout),
         }
@@ -282,6 +284,7 @@ impl<'e> Session<'e> {
         self.head.status = if task.is_attention() { Status::NeedsAttention } else { Status::Waiting };
         self.note(Happening::Asked, format!("{} {}: {}", task.kind(), task.id, task.label));
         self.ride(self.engine.put_task(&self.head, &task, None));
+        self.engine.put_notice(&self.head.run, &task).into_iter().for_each(|notice| self.ride(notice));
         self.head.task = Some(Box::new(task));
     }
 

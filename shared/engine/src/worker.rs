@@ -14,6 +14,7 @@ use crate::{
     bulk::Coordinator,
     driver::{Driver, Origin},
     records::{DUE, Head, Record, Work},
+    requests::NOTICES,
     session::{Session, kept},
 };
 
@@ -38,6 +39,9 @@ impl Engine {
         if key.starts_with("plan/") {
             return self.advance_plan(key, deadline).await;
         }
+        if let Some(task) = key.strip_prefix(NOTICES) {
+            return self.announce(task, deadline).await;
+        }
         let loaded = self.load::<Record>(key).await?;
         let Some(record) = loaded.record else { return Ok(()) };
         if self.is_due(&record.head) {
@@ -45,6 +49,9 @@ impl Engine {
         }
         if let Some(task) = record.head.open_task() {
             tracing::info!(run = record.head.run.id, task = task.id, kind = task.kind(), "a task is waiting");
+            if self.snapshot().project().notify.is_some() {
+                self.announce(&task.id, deadline).await?;
+            }
         }
         // The nudge came early: it announced a task, or our clock is behind the sender's.
         if let Some(due) = record.head.due.filter(|_| record.head.lease.is_none()) {

@@ -1,6 +1,6 @@
 //! Chooses the overload that runs for a subject.
 
-use ontact_rdf::Iri;
+use ontact_rdf::{Iri, OrderedSet};
 
 use crate::{Action, Handler, Snapshot};
 
@@ -69,4 +69,27 @@ fn most_specific<'s>(
         }
         (winner, _) => Ok(winner.map_or(root, |(action, _)| action)),
     }
+}
+
+/// Whether running it may come to a pivot: its own, or one of an action that its script calls.
+pub fn may_pivot(snapshot: &Snapshot, action: &Action) -> bool {
+    let (mut reached, mut next) = (OrderedSet::from_iter([&action.iri]), 0);
+    while let Some(action) = reached.get_index(next).and_then(|iri| snapshot.action(iri)) {
+        match &action.handler {
+            Some(Handler::Saga(saga)) if saga.steps.iter().any(|step| step.pivot) => return true,
+            Some(Handler::Script(script)) => {
+                let callees = script.program.callees().filter_map(|iri| snapshot.action(iri));
+                reached.extend(callees.flat_map(|callee| family(snapshot, callee)).map(|action| &action.iri));
+            }
+            _ => {}
+        }
+        next += 1;
+    }
+    false
+}
+
+/// Every action that naming this one could dispatch to.
+pub fn family<'s>(snapshot: &'s Snapshot, named: &'s Action) -> impl Iterator<Item = &'s Action> {
+    let root = lineage(snapshot, named).last().unwrap_or(named);
+    std::iter::once(root).chain(root.overloads.iter().filter_map(|(iri, _)| snapshot.action(iri)))
 }

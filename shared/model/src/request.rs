@@ -4,7 +4,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Argument, Call, Encoding, Slot, Style, source::Source};
+use crate::{
+    Argument, Call, Encoding, Slot, Style,
+    source::{Scope, Source},
+};
 
 /// Everything but RFC 3986's unreserved characters.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -28,6 +31,49 @@ pub enum Filling {
     /// Not known yet. The source's own text is shown in its place.
     Later,
     Missing,
+    /// An expression gave nothing, for this reason.
+    Wrong(String),
+}
+
+impl Scope<'_> {
+    pub fn fill(&self, source: &Source) -> Filling {
+        self.try_get(source)
+            .map_or_else(Filling::Wrong, |value| value.map_or(Filling::Missing, Filling::Value))
+    }
+}
+
+impl Filling {
+    /// The value, and whether it is the real one. `None` leaves the slot out.
+    fn of(
+        self,
+        Argument { source, optional, .. }: &Argument,
+        slot: &dyn std::fmt::Display,
+    ) -> Result<Option<(Value, bool)>, String> {
+        match self {
+            Self::Value(value) => Ok(Some((value, true))),
+            Self::Later => Ok(Some((source.to_string().into(), false))),
+            Self::Missing | Self::Wrong(_) if *optional => Ok(None),
+            Self::Missing => Err(format!("{slot} needs {source}, which has no value")),
+            Self::Wrong(cause) => Err(format!("{slot} needs {source}, which can't be evaluated ({cause})")),
+        }
+    }
+}
+
+/// The JSON that body slots stand for, where it isn't sent: a writeback, a match or a result. `what` names it.
+pub fn assemble(
+    what: &str,
+    arguments: &[Argument],
+    fill: impl Fn(&Source) -> Filling,
+) -> Result<Value, String> {
+    let mut whole = Value::Null;
+    for argument in arguments {
+        let path = argument.slot.body_path();
+        let name = path.iter().fold(what.to_owned(), |name, part| format!("{name}.{part}"));
+        if let Some((value, _)) = fill(&argument.source).of(argument, &name)? {
+            *place(&mut whole, path) = value;
+        }
+    }
+    Ok(whole)
 }
 
 pub fn escape(text: &str) -> String {
@@ -39,13 +85,8 @@ pub fn build(call: &Call, mut fill: impl FnMut(&Source) -> Filling) -> Result<Re
     let mut request =
         Request { method: call.method.clone(), path: call.path.clone(), headers: Map::new(), body: None };
     let mut query = Vec::new();
-    for Argument { slot, source, optional, style } in &call.arguments {
-        let (value, known) = match fill(source) {
-            Filling::Value(value) => (value, true),
-            Filling::Later => (source.to_string().into(), false),
-            Filling::Missing if *optional => continue,
-            Filling::Missing => return Err(format!("{slot} needs {source}, which has no value")),
-        };
+    for argument @ Argument { slot, source, style, .. } in &call.arguments {
+        let Some((value, known)) = fill(source).of(argument, slot)? else { continue };
         match slot {
             Slot::Path(name) => {
                 let segment = if known { path_segment(name, &value, *style) } else { plain(&value) };
@@ -128,7 +169,7 @@ fn place<'v>(body: &'v mut Value, path: &[String]) -> &'v mut Value {
     place(if let Some(index) = index { &mut body[index] } else { &mut body[name] }, rest)
 }
 
-fn plain(value: &Value) -> String {
+pub fn plain(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Null => String::new(),

@@ -14,7 +14,7 @@ use ontact_shacl::{Shape, ShapeId, ShapeSource};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Class, Definitions, Handler, Project,
+    Action, Awaited, Class, Definitions, Handler, Project,
     table::{self, Table},
 };
 
@@ -43,6 +43,8 @@ struct Head {
     caches_graph: bool,
     /// The names of the properties that some condition reads, and of keys.
     guarded: BTreeSet<String>,
+    #[serde(default)]
+    awaited: BTreeSet<Awaited>,
 }
 
 pub struct Snapshot {
@@ -89,9 +91,12 @@ impl Snapshot {
             .iter()
             .flat_map(|class| &class.key)
             .chain(actions.iter().flat_map(|action| &action.key))
-            .map(Iri::local_name);
+            .map(Iri::local_name)
+            .chain(classes.iter().flat_map(Class::placeholders));
+        let sagas = actions.iter().filter_map(|action| action.handler.as_ref()?.saga());
         let head = Head {
             project: project.clone(),
+            awaited: sagas.flat_map(|saga| &saga.waits).map(|wait| wait.awaited()).collect(),
             guarded: read.chain(keys).map(str::to_owned).collect(),
             cached_systems: sorted(called.map(|call| (call.system.as_str(), ())))
                 .into_keys()
@@ -213,6 +218,11 @@ impl Snapshot {
     /// Whether a property with this local name can decide a verdict, or which entity a key finds.
     pub fn is_guarded(&self, name: &str) -> bool {
         self.head.guarded.contains(name)
+    }
+
+    /// What its steps wait for.
+    pub fn awaited(&self) -> impl Iterator<Item = &Awaited> {
+        self.head.awaited.iter()
     }
 
     /// Whether instances of `class` are instances of `ancestor`.

@@ -3,7 +3,12 @@
 use ontact_model::{Class, Kind, ResultType, vocab::rars};
 use ontact_rdf::Iri;
 
-use crate::{graph::Resource, read::Fields, report::Place};
+use crate::{
+    graph::Resource,
+    read::Fields,
+    report::Place,
+    vocab::{act, ontact},
+};
 
 /// A value that an author may give.
 #[derive(Clone, Default)]
@@ -49,6 +54,9 @@ pub struct Contract<'a> {
     pub result: Stated<ResultType>,
     pub max_targets: Stated<usize>,
     pub cache_seconds: Stated<u64>,
+    pub refresh: Stated<Iri>,
+    /// An action file's. In Turtle it is on the handler.
+    pub mirrors: Stated<Iri>,
     pub parent: Stated<Iri>,
     /// The top of its chain of parents, which may be itself.
     pub root: Iri,
@@ -60,6 +68,8 @@ impl<'a> Contract<'a> {
             Default::default();
         Self {
             root: iri.clone(),
+            refresh: Stated::Absent,
+            mirrors: Stated::Absent,
             iri,
             place,
             origin,
@@ -78,6 +88,15 @@ impl<'a> Contract<'a> {
     /// Whether a caller must name a subject, given its class. The workspace is there by default.
     pub fn needs_subject(&self, class: &Class) -> bool {
         self.subject_required.value() == Some(&true) && class.iri != rars::WORKSPACE
+    }
+
+    pub fn is_mirror(&self) -> bool {
+        match &self.origin {
+            Origin::File(_) => self.mirrors.value().is_some(),
+            Origin::Declared(node) => node
+                .all(&act::HANDLER)
+                .any(|handler| Resource { term: handler.value, ..*node }.has(&ontact::MIRRORS)),
+        }
     }
 
     /// After a mistake that hides its parent, what it leaves unsaid is unknown too.

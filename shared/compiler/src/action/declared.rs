@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// These belong on an action and nowhere else.
-static TERMS: [&Iri; 13] = [
+static TERMS: [&Iri; 14] = [
     &act::KIND,
     &act::SUBJECT,
     &act::SUBJECT_REQUIRED,
@@ -29,6 +29,7 @@ static TERMS: [&Iri; 13] = [
     &ontact::APPROVAL,
     &ontact::APPROVER_ROLE,
     &ontact::MAX_TARGETS,
+    &ontact::REFRESH,
 ];
 
 pub fn contracts<'a>(graph: &'a Graph, classes: &Classes, report: &'a Report) -> Vec<Contract<'a>> {
@@ -94,6 +95,7 @@ fn read_contract<'a>(contract: &mut Contract, node: Resource<'a>, classes: &Clas
         datatype if datatype.starts_with(xsd::NAMESPACE) => Some(ResultType::Literal(Datatype::of(datatype))),
         _ => class(value).map(ResultType::Class),
     });
+    contract.refresh = stated(node, &ontact::REFRESH, |value| value.iri().cloned());
     contract.max_targets = stated(node, &ontact::MAX_TARGETS, |value| value.count(1));
     contract.cache_seconds = stated(node, &act::CACHE_TTL, |value| value.count::<u32>(0).map(u64::from));
 

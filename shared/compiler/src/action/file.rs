@@ -1,15 +1,14 @@
 //! Action files: a saga on one class, in YAML or JSON.
 
-use ontact_model::{Approval, Handler, Kind, ResultType, Returns, Rule, Saga, Slot, expression::Expression};
+use ontact_model::{Approval, Handler, Kind, ResultType, Rule, expression::Expression};
 use ontact_openapi::tree::Node;
 use ontact_rdf::{Iri, Term, Triple, vocab::rdf};
 
-use super::{Behaviour, Contract, Origin, Stated, parameters};
+use super::{Behaviour, Contract, Origin, Stated, parameters, steps};
 use crate::{
-    call::{self, Given, WrittenArgument, WrittenCall, WrittenStep},
     classes::Classes,
     condition,
-    context::{Bound, Context},
+    context::Context,
     graph::Graph,
     nearest::suggest,
     read::{self, Fields, Item, SourceFile},
@@ -18,7 +17,7 @@ use crate::{
     vocab::{act, other},
 };
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 18] = [
     "class_name",
     "action_name",
     "key_property",
@@ -30,11 +29,14 @@ const KEYS: [&str; 11] = [
     "approvers",
     "max_targets",
     "writeback_property",
+    "writeback",
+    "returns",
+    "kind",
+    "result",
+    "cache_ttl",
+    "mirrors",
+    "refresh",
 ];
-const LATER: [&str; 7] = ["kind", "result", "returns", "writeback", "mirrors", "refresh", "page"];
-const CALL_KEYS: [&str; 6] = ["system", "operation_id", "method", "path", "arg_mapping", "repeatable"];
-const STEP_KEYS: [&str; 3] = ["name", "compensation", "healing"];
-const LATER_IN_STEP: [&str; 6] = ["pivot", "optional", "when", "await", "redact", "page"];
 
 pub struct ActionFile {
     source: SourceFile,
@@ -84,7 +86,9 @@ impl ActionFile {
         report: &'a Report,
     ) -> Option<Contract<'a>> {
         let contract = self.read(graph, classes, triples, report);
-        if contract.as_ref().is_none_or(|contract| contract.subject.value().is_none()) {
+        if contract.as_ref().is_none_or(|contract| {
+            matches!(contract.subject, Stated::Wrong) || matches!(contract.result, Stated::Wrong)
+        }) {
             report.lose_action(self.source.text.clone());
         }
         contract
@@ -98,7 +102,7 @@ impl ActionFile {
         report: &'a Report,
     ) -> Option<Contract<'a>> {
         let root = Item { key: "", node: self.root.as_ref()?, file: self.source.id, report };
-        let (fields, namespace) = (root.fields("an action file", &KEYS, &LATER)?, self.namespace.as_ref()?);
+        let (fields, namespace) = (root.fields("an action file", &KEYS)?, self.namespace.as_ref()?);
         let class_item = fields.required("class_name");
         let class_name =
             class_item.and_then(|item| graph.names.resolve(item.text()?, namespace, &item.place(), report));
@@ -114,8 +118,33 @@ impl ActionFile {
         let iri =
             Iri::trusted(format!("{namespace}{}.{name}", class_name.as_ref().map_or("", Iri::local_name)));
 
-        let key =
-            fields.required("key_property").and_then(|item| key(item, classes.get(class.as_ref()?)?, graph));
+        let kinds = [("query", Kind::Query), ("mutation", Kind::Mutation)];
+        let kind = fields.get("kind").map_or(Some(Kind::Mutation), |item| item.choice(&kinds));
+        // A Query that has no key is about the whole class, and takes no subject.
+        let key_item = if kind == Some(Kind::Mutation) {
+            fields.required("key_property")
+        } else {
+            fields.get("key_property")
+        };
+        let has_subject = kind == Some(Kind::Mutation) || key_item.is_some() || fields.has_strays();
+        let key = key_item.and_then(|item| key(item, classes.get(class.as_ref()?)?, graph));
+        let named = |item: Item| graph.names.resolve(item.text()?, namespace, &item.place(), report);
+        let stated =
+            |key| fields.get(key).map_or(Stated::Absent, |item| Stated::new(named(item), item.place()));
+        let result = match fields.get("result") {
+            Some(item) => {
+                let class = named(item)
+                    .and_then(|iri| Some(classes.find(&iri, &item.place(), graph, report)?.iri.clone()));
+                Stated::new(class.map(ResultType::Class), item.place())
+            }
+            None if kind == Some(Kind::Mutation) && fields.get("returns").is_some() => Stated::Absent,
+            None => Stated::new(class.clone().map(ResultType::Class), place.clone()),
+        };
+        let (refresh, mirrors) = (stated("refresh"), stated("mirrors"));
+        let cache_seconds = fields
+            .get("cache_ttl")
+            .map_or(Stated::Absent, |item| Stated::new(cache_seconds(item, kind), item.place()));
+        let subject = if has_subject { Stated::new(class.clone(), place.clone()) } else { Stated::Absent };
         let payload = match parameters::payload(
             &fields.entries("parameters"),
             &iri,
@@ -130,9 +159,12 @@ impl ActionFile {
         };
         let described = [
             (&rdf::TYPE, Some(Term::from(&act::ACTION))),
-            (&act::KIND, Some(Term::from(&act::MUTATION))),
-            (&act::SUBJECT, class.as_ref().map(Term::from)),
-            (&act::RESULT, class.as_ref().map(Term::from)),
+            (
+                &act::KIND,
+                Some(Term::from(if kind == Some(Kind::Query) { &act::QUERY } else { &act::MUTATION })),
+            ),
+            (&act::SUBJECT, subject.value().map(Term::from)),
+            (&act::RESULT, result.value().and_then(ResultType::class).map(Term::from)),
             (&act::PAYLOAD, payload.value().map(Term::from)),
             (&other::DESCRIPTION, fields.prose("description").map(Term::string)),
         ];
@@ -140,10 +172,13 @@ impl ActionFile {
             described.into_iter().filter_map(|(predicate, value)| Some(Triple::new(&iri, predicate, value?))),
         );
         Some(Contract {
-            kind: Stated::Is(Kind::Mutation, place.clone()),
-            subject_required: Stated::Is(true, place.clone()),
-            result: Stated::new(class.clone().map(ResultType::Class), place.clone()),
-            subject: Stated::new(class, place.clone()),
+            kind: Stated::new(kind, place.clone()),
+            subject_required: Stated::Is(has_subject, place.clone()),
+            result,
+            subject,
+            refresh,
+            mirrors,
+            cache_seconds,
             max_targets: fields
                 .get("max_targets")
                 .map_or(Stated::Absent, |item| Stated::new(item.count(), item.place())),
@@ -154,8 +189,18 @@ impl ActionFile {
     }
 }
 
+fn cache_seconds(item: Item, kind: Option<Kind>) -> Option<u64> {
+    if kind == Some(Kind::Mutation) {
+        return item.refuse("a Mutation is never cached", "remove `cache_ttl`, or add `kind: query`");
+    }
+    let seconds = item.node.as_number().and_then(|number| u32::try_from(number.as_u64()?).ok());
+    seconds
+        .map(u64::from)
+        .or_else(|| item.refuse("`cache_ttl` must be a whole number of seconds", "0 turns the cache off"))
+}
+
 /// A property is named by its JSON key, or by a CURIE.
-fn field_name(item: Item<'_>) -> Option<&str> {
+pub(super) fn field_name(item: Item<'_>) -> Option<&str> {
     item.text()?.rsplit([':', '#', '/']).next()
 }
 
@@ -171,7 +216,7 @@ fn key(item: Item, class: &ontact_model::Class, graph: &Graph) -> Option<Iri> {
 }
 
 pub fn rule(item: Item, when: impl Fn(Item) -> Option<Expression>) -> Option<Rule> {
-    let fields = item.fields("a policy's rule", &["roles", "when"], &[])?;
+    let fields = item.fields("a policy's rule", &["roles", "when"])?;
     let when = fields.get("when").and_then(when);
     let roles = fields.required("roles")?;
     if roles.list().is_empty() {
@@ -198,74 +243,7 @@ pub(super) fn behaviour(fields: &Fields, contract: &Contract, context: &Context)
         policy: rules.into_iter().filter_map(|item| rule(item, when)).collect(),
         approval: fields.get("approval").and_then(approval),
         approvers: (approvers, approvers_place),
-        handler: saga(fields, contract, context).map(Handler::Saga),
+        handler: steps::saga(fields, contract, context).map(Handler::Saga),
         ..Behaviour::default()
-    }
-}
-
-fn saga(fields: &Fields, contract: &Contract, context: &Context) -> Option<Saga> {
-    let writeback = fields.get("writeback_property").and_then(|item| {
-        let subject @ Bound::Subject(_) = context.subject_of(contract) else { return None };
-        Some((item, context.field(subject, field_name(item)?, &item.place())?))
-    });
-    let listed = fields.required("steps")?;
-    if listed.list().is_empty() {
-        return listed.refuse("an action needs at least one step", ());
-    }
-    let written: Vec<_> = listed.list().into_iter().filter_map(step).collect();
-    let (steps, operations) = call::steps(&written, contract, context)?;
-    if let Some((item, field)) = writeback {
-        let is_named = |slot: &Slot| match slot {
-            Slot::Body(path) => path.is_empty() || path.last() == Some(&field.name),
-            Slot::Path(name) | Slot::Query(name) | Slot::Header(name) => *name == field.name,
-        };
-        let is_sent =
-            steps.iter().flat_map(|step| &step.call.arguments).any(|argument| is_named(&argument.slot));
-        if !is_sent
-            && operations
-                .iter()
-                .all(|operation| operation.is_some_and(|known| known.response(&[&field.name]).is_err()))
-        {
-            let help =
-                "the value is the response's field of that name, or else the value sent under that name";
-            item.refuse::<()>(
-                format!("no step sends or receives `{}`, so there is nothing to write back", field.name),
-                help,
-            );
-        }
-    }
-    Some(Saga { steps, returns: Returns::Target, writeback: writeback.map(|(_, field)| field.name.clone()) })
-}
-
-fn step(item: Item) -> Option<WrittenStep> {
-    let fields = item.fields("a step", &[STEP_KEYS.as_slice(), &CALL_KEYS].concat(), &LATER_IN_STEP)?;
-    let call = written_call(&fields, None);
-    let undo = fields.get("compensation").and_then(|item| item.fields("a compensation", &CALL_KEYS, &[]));
-    Some(WrittenStep {
-        name: fields.required("name").and_then(|name| checked_name(name.text()?, name)).map(str::to_owned),
-        compensation: undo.map(|undo| written_call(&undo, call.system.as_ref())),
-        healing: fields.flag("healing").unwrap_or_default(),
-        call,
-    })
-}
-
-/// A compensation that names no system calls its step's.
-fn written_call(fields: &Fields, inherited: Option<&call::Word>) -> WrittenCall {
-    let errors = fields.item.report.errors();
-    let word = |item: Item| Some((item.string()?, item.place()));
-    let argument = |item: Item| WrittenArgument {
-        slot: (item.key.to_owned(), item.place()),
-        from: Some((Given::Value(item.node.clone()), item.place())),
-    };
-    let is_inherited = fields.item.key == "compensation" && fields.get("system").is_none();
-    WrittenCall {
-        place: fields.item.place(),
-        system: if is_inherited { inherited.cloned() } else { fields.required("system").and_then(word) },
-        operation_id: fields.get("operation_id").and_then(word),
-        method: fields.get("method").and_then(word),
-        path: fields.get("path").and_then(word),
-        arguments: fields.entries("arg_mapping").into_iter().map(argument).collect(),
-        repeatable: fields.flag("repeatable"),
-        is_partial: fields.has_strays() || fields.item.report.errors() > errors,
     }
 }

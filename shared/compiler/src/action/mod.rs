@@ -5,6 +5,7 @@ mod declared;
 mod file;
 mod overloads;
 mod parameters;
+mod steps;
 
 use ontact_model::{Action, Approval, Cache, Function, Handler, Kind, Project, Rule};
 use ontact_rdf::{Iri, OrderedMap, Triple};
@@ -17,7 +18,7 @@ pub use self::{
 };
 use crate::{
     classes::Classes,
-    context::Context,
+    context::{Bound, Context},
     graph::Graph,
     report::{Place, Report},
 };
@@ -139,6 +140,9 @@ fn assemble(contract: &Contract, own: Behaviour, parent: Option<&Action>, contex
     let class_key = class.and_then(|class| if let [only] = class.key.as_slice() { Some(only) } else { None });
     let seconds = contract.cache_seconds.value().copied().unwrap_or(USUAL_CACHE_SECONDS);
     let key = own.cache_key.or_else(|| parent?.cache.as_ref()?.key.clone());
+    let handler = own.handler.or_else(|| parent?.handler.clone());
+    // Whoever invokes a mirror wants the graph brought up to date.
+    let mirrors = handler.as_ref().and_then(Handler::saga).is_some_and(|saga| saga.mirrors.is_some());
     Action {
         iri: contract.iri.clone(),
         name: context.project.compact(&contract.iri),
@@ -158,9 +162,47 @@ fn assemble(contract: &Contract, own: Behaviour, parent: Option<&Action>, contex
             .value()
             .copied()
             .unwrap_or(USUAL_MAX_TARGETS.min(context.project.limits.max_targets)),
-        cache: (kind == Kind::Query && seconds > 0).then(|| Cache { ttl: Duration::from_secs(seconds), key }),
-        handler: own.handler.or_else(|| parent?.handler.clone()),
+        cache: (kind == Kind::Query && seconds > 0 && !mirrors)
+            .then(|| Cache { ttl: Duration::from_secs(seconds), key }),
+        handler,
+        refresh: refresh(contract, context).or_else(|| parent?.refresh.clone()),
         parent: contract.parent.value().cloned(),
         overloads: Vec::new(),
     }
+}
+
+/// The Query is given the Mutation's subject, and nothing else.
+fn refresh(contract: &Contract, context: &Context) -> Option<Iri> {
+    let Stated::Is(iri, place) = &contract.refresh else { return None };
+    let (query, name) =
+        (find(iri, context.contracts, place, context.graph, context.report)?, context.show(iri));
+    let needs = |field: &&ontact_model::Field| field.required && field.default.is_none();
+    let needed = if let Bound::Payload(class) = context.payload_of(query) {
+        class.fields.iter().find(needs)
+    } else {
+        None
+    };
+    let (message, help) = match (context.subject_of(contract), context.subject_of(query), needed) {
+        _ if contract.kind.value() == Some(&Kind::Query) => {
+            ("only a Mutation can refresh its subject".into(), "remove it".into())
+        }
+        _ if query.kind.value() == Some(&Kind::Mutation) => (
+            format!("`{name}` is not a Query"),
+            "name the Query that reads the subject from its system".into(),
+        ),
+        (Bound::Nothing(_), ..) => ("this action has no subject to refresh".into(), "remove it".into()),
+        (_, Bound::Nothing(_), _) => {
+            (format!("`{name}` takes no subject"), "name a Query that reads one subject".into())
+        }
+        (Bound::Subject(own), Bound::Subject(taken), _) if !own.is_a(&taken.iri) => (
+            format!("`{name}` reads a `{}`", context.show(&taken.iri)),
+            format!("name a Query on `{}`", context.show(&own.iri)),
+        ),
+        (.., Some(field)) => (
+            format!("`{name}` needs the parameter `{}`, and a refresh passes none", field.name),
+            String::from("give that parameter a default"),
+        ),
+        _ => return Some(iri.clone()),
+    };
+    context.report.refuse::<Iri>(place, message as String, help)
 }

@@ -68,7 +68,7 @@ fn field(item: Item, namespace: &Iri, graph: &Graph, classes: &Classes) -> Optio
     // `reason: string` is short for `reason: { type: string }`.
     let is_short = item.node.text().is_some();
     let fields = (!is_short)
-        .then(|| item.fields("a parameter", &["type", "description", "default", "required"], &[]))
+        .then(|| item.fields("a parameter", &["type", "description", "default", "required"]))
         .flatten();
     let get = |key| fields.as_ref()?.get(key);
     let stated_type =

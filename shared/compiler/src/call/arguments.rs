@@ -7,7 +7,7 @@ use ontact_openapi::{
 use ontact_rdf::{OrderedMap, OrderedSet};
 
 use super::{
-    Given, WrittenCall,
+    Given, WrittenArgument, WrittenCall,
     fit::{self, Target},
     route::Route,
     sources::{Scope, has_source, read_source},
@@ -42,31 +42,61 @@ enum Use {
 }
 
 pub fn compile<'a>(call: &WrittenCall, route: Option<&Route<'a>>, scope: &Scope<'_, 'a>) -> Vec<Argument> {
-    let (filled, body, compiled) = Default::default();
-    let mut arguments = Arguments {
-        route,
-        scope,
-        report: scope.context.report,
-        filled,
-        body,
-        has_strays: call.is_partial,
-        compiled,
-    };
-    for argument in &call.arguments {
-        let (slot, place) = &argument.slot;
-        arguments.add(slot, place, argument.from.as_ref().map(|(given, place)| (given, place)));
-    }
+    let arguments = Arguments::of(&call.arguments, call.is_partial, route, scope);
     if let Some(route) = route.filter(|_| !arguments.has_strays) {
         arguments.check_missing(call, route);
     }
     arguments.compiled
 }
 
+/// The fields of a writeback, a match or a result, each named by a dotted path. No name is the whole value.
+pub fn fields(written: &[WrittenArgument], scope: &Scope) -> Vec<Argument> {
+    let scope = Scope { is_kept: true, ..*scope };
+    let mut arguments = Arguments::of(&[], false, None, &scope);
+    for WrittenArgument { slot: (name, place), from } in written {
+        let slot = if name.is_empty() { "body".into() } else { format!("body.{name}") };
+        match from {
+            Some((Given::Function(_), _)) => arguments.report.error(
+                place,
+                "a function can be used only in a request",
+                "use a source or `${…}`",
+            ),
+            _ => arguments.add(&slot, place, from.as_ref().map(|(given, place)| (given, place))),
+        }
+    }
+    arguments.compiled
+}
+
+/// A slot of the call that has no argument of its own.
+pub fn slot<'a>(
+    (written, place): &super::Word,
+    route: Option<&Route<'a>>,
+    scope: &Scope<'_, 'a>,
+) -> Option<Slot> {
+    let mut arguments = Arguments::of(&[], false, route, scope);
+    arguments.slot(written, place).inspect(|slot| drop(arguments.target(slot, written, place)))
+}
+
 fn escaped(name: &str) -> String {
     name.replace('.', "\\.")
 }
 
-impl<'a> Arguments<'_, '_, 'a> {
+impl<'c, 's, 'a> Arguments<'c, 's, 'a> {
+    fn of(
+        written: &[WrittenArgument],
+        has_strays: bool,
+        route: Option<&'c Route<'a>>,
+        scope: &'c Scope<'s, 'a>,
+    ) -> Self {
+        let (filled, body, compiled) = Default::default();
+        let mut arguments =
+            Self { route, scope, report: scope.context.report, filled, body, has_strays, compiled };
+        for WrittenArgument { slot: (slot, place), from } in written {
+            arguments.add(slot, place, from.as_ref().map(|(given, place)| (given, place)));
+        }
+        arguments
+    }
+
     fn add(&mut self, written: &str, place: &Place, from: Option<(&Given, &Place)>) {
         // A list or a map with sources in it stands for one argument for each member.
         if let Some((Given::Value(node), at)) = from
@@ -231,7 +261,7 @@ impl<'a> Arguments<'_, '_, 'a> {
                 Some((Source::Constant(target.constant(node, value, place, self.report)?), false))
             }
             (source, target) => {
-                if let Some((types, target)) = self.scope.check(&source, place).zip(target) {
+                if let Some((types, target)) = self.scope.check(&source, optional, place).zip(target) {
                     target.check_source(&source.to_string(), &types, place, self.report);
                 }
                 Some((source, optional))

@@ -3,16 +3,20 @@
 
 mod arguments;
 mod fit;
+mod paging;
 mod route;
+mod saga;
 mod sources;
 
-use ontact_model::{Call, Encoding, Function, Kind, Step};
-use ontact_openapi::{BodyKind, Operation, tree::Node};
-use ontact_rdf::OrderedMap;
+use std::time::Duration;
 
-pub use self::sources::read_source;
+use ontact_model::{Call, Encoding, Function};
+use ontact_openapi::{BodyKind, tree::Node};
+use ontact_rdf::Iri;
+
 use self::{route::Route, sources::Scope};
-use crate::{action::Contract, context::Context, report::Place};
+pub use self::{saga::saga, sources::local_source};
+use crate::report::Place;
 
 pub type Word = (String, Place);
 
@@ -42,73 +46,45 @@ pub struct WrittenCall {
 
 pub struct WrittenStep {
     pub name: Option<String>,
+    pub place: Place,
+    pub does: Does,
+    pub optional: bool,
+    pub when: Option<Word>,
+    pub redact: Vec<Word>,
+}
+
+pub enum Does {
+    Call(Box<Calling>),
+    Wait(Box<WrittenWait>),
+}
+
+pub struct Calling {
     pub call: WrittenCall,
     pub compensation: Option<WrittenCall>,
     pub healing: bool,
+    /// Where it is said to be one.
+    pub pivot: Option<Place>,
+    pub page: Option<(WrittenPage, Place)>,
 }
 
-/// The steps, and each one's operation where its system has a document.
-pub fn steps<'a>(
-    written: &[WrittenStep],
-    contract: &Contract,
-    context: &Context<'a>,
-) -> Option<(Vec<Step>, Vec<Option<Operation<'a>>>)> {
-    let errors = context.report.errors();
-    let routes: Vec<_> = written.iter().map(|step| Route::of(&step.call, context)).collect();
-    let operations: Vec<_> = routes.iter().map(|route| route.as_ref()?.operation).collect();
-    let mut named = OrderedMap::default();
-    for (at, (step, operation)) in written.iter().zip(&operations).enumerate() {
-        if let Some(name) = &step.name
-            && named.entry(name.as_str()).or_insert((at, *operation)).0 != at
-        {
-            context.report.error(&step.call.place, format!("there is already a step named `{name}`"), ());
-        }
-    }
-    let (subject, payload) = (context.subject_of(contract), context.payload_of(contract));
-    let mut steps = Vec::new();
-    for (at, (step, route)) in written.iter().zip(&routes).enumerate() {
-        let scope = Scope { context, subject, payload, steps: &named, at, is_compensation: false };
-        let call = compile(&step.call, route.as_ref(), &scope);
-        let undo = |undo| {
-            compile(undo, Route::of(undo, context).as_ref(), &Scope { is_compensation: true, ..scope })
-        };
-        let compensation = step.compensation.as_ref().and_then(undo);
-        steps.extend(step.name.clone().zip(call).map(|(name, call)| Step {
-            name,
-            call,
-            compensation,
-            healing: step.healing,
-        }));
-    }
-    if context.report.errors() > errors || steps.len() < written.len() {
-        return None;
-    }
-    for (step, written) in steps.iter().zip(written) {
-        warn_about_undo(step, written, contract, context);
-    }
-    Some((steps, operations))
+pub struct WrittenWait {
+    pub place: Place,
+    pub event: Option<String>,
+    pub matches: Vec<WrittenArgument>,
+    pub fail_when: Option<Word>,
+    pub timeout: Option<Duration>,
 }
 
-fn warn_about_undo(step: &Step, written: &WrittenStep, contract: &Contract, context: &Context) {
-    match (contract.kind.value(), &written.compensation) {
-        (Some(Kind::Mutation), None)
-            if !matches!(step.call.method.as_str(), "GET" | "HEAD") && !written.call.is_partial =>
-        {
-            let message =
-                format!("the step `{}` of `{}` has no compensation", step.name, context.show(&contract.iri));
-            context.report.warn(
-                &written.call.place,
-                message,
-                "without one it can't be undone, and a later failure or a cancel needs a person",
-            );
-        }
-        (Some(Kind::Query), Some(undo)) => context.report.warn(
-            &undo.place,
-            "a Query is never undone",
-            "remove the compensation, or make the action a Mutation",
-        ),
-        _ => {}
-    }
+pub enum WrittenPage {
+    Link,
+    Cursor { slot: Word, from: (Node, Place), more: Option<Word> },
+}
+
+pub struct WrittenSaga {
+    pub steps: Vec<WrittenStep>,
+    pub writeback: Vec<WrittenArgument>,
+    pub returns: Vec<WrittenArgument>,
+    pub mirrors: Option<(Iri, Place)>,
 }
 
 fn compile(written: &WrittenCall, route: Option<&Route>, scope: &Scope) -> Option<Call> {
@@ -128,6 +104,8 @@ fn compile(written: &WrittenCall, route: Option<&Route>, scope: &Scope) -> Optio
         content_type: content_type.map(|body| body.media_type.to_owned()),
         needs_body: body.is_some_and(|body| body.required),
         repeatable: written.repeatable,
+        redact: Vec::new(),
+        page: None,
     })
 }
 

@@ -125,10 +125,7 @@ fn check_path((path, place): &Word, report: &Report) -> Option<()> {
     let is_balanced = parts.next().is_some_and(|start| !start.contains('}'))
         && parts.all(|part| part.matches('}').count() == 1 && !part.starts_with('}'));
     let (message, help) = if path.contains("${") {
-        (
-            "this version of Ontact doesn't support `${…}`",
-            "write a placeholder such as {id}, and give it the slot `path.id`",
-        )
+        ("a path can't hold `${…}`", "write a placeholder such as {id}, and give it the slot `path.id`")
     } else if !path.starts_with('/') || path.starts_with("//") {
         ("a path starts with one `/`", "it is added to the system's `url`")
     } else if !is_balanced {

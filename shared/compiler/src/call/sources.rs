@@ -1,33 +1,54 @@
 //! Reads sources, and checks that each can have a value where it is used.
 
-use ontact_model::{Field, FieldKind, source::Source};
+use ontact_model::{
+    Field, FieldKind,
+    expression::{Expression, Reads},
+    source::{Path, Source},
+};
 use ontact_openapi::{Operation, Type, tree::Node};
 use ontact_rdf::{Datatype, OrderedMap};
 use serde_json::Value;
 
+use super::Word;
 use crate::{
+    condition,
     context::{Bound, Context},
     nearest::suggest,
     report::{Place, Report},
     settings::check_secret,
 };
 
+const VARIABLES: [&str; 5] = ["target", "before", "params", "actor", "steps"];
+
+/// What the steps after it can know of a step.
+pub struct Earlier<'a> {
+    pub at: usize,
+    pub operation: Option<Operation<'a>>,
+    /// It is optional or has a `when`, so it may leave no response.
+    pub is_uncertain: bool,
+    pub redact: Vec<Path>,
+}
+
 #[derive(Clone, Copy)]
 pub struct Scope<'s, 'a> {
     pub context: &'s Context<'a>,
     pub subject: Bound<'a>,
     pub payload: Bound<'a>,
-    /// Each step's position and operation.
-    pub steps: &'s OrderedMap<&'s str, (usize, Option<Operation<'a>>)>,
+    pub steps: &'s OrderedMap<&'s str, Earlier<'a>>,
     /// The position of the step that this call makes or undoes.
     pub at: usize,
     pub is_compensation: bool,
+    /// The step has a `when` or is optional, so it may count on another that is.
+    pub is_guarded: bool,
+    /// The values aren't sent to a system, so none may be a secret.
+    pub is_kept: bool,
 }
 
 /// Whether the value is a source, or has one inside.
 pub fn has_source(node: &Node) -> bool {
-    node.text().is_some_and(|text| text.starts_with('$') && !text.starts_with("$$"))
-        || node.items().iter().any(has_source)
+    node.text().is_some_and(|text| {
+        text.contains('$') && !matches!(Source::parse(text), Ok((Source::Constant(_), _)))
+    }) || node.items().iter().any(has_source)
         || node.entries().any(|(_, node)| has_source(node))
 }
 
@@ -37,13 +58,8 @@ pub fn read_source(node: &Node, place: &Place, report: &Report) -> Option<(Sourc
         if has_source(node) {
             return report.refuse(place, "a source can be inside a list or a map only in a body", ());
         }
-        return Some((Source::Constant(constant(node, place, report)?), false));
+        return Some((Source::Constant(constant(node)), false));
     };
-    refuse_interpolation(text, place, report)?;
-    if let Some(root) = ["$trigger", "$response"].into_iter().find(|root| text.starts_with(root)) {
-        report.unsupported(place, &format!("`{root}`"));
-        return None;
-    }
     let split = |error: String| match error.split_once("; ") {
         Some((message, help)) => report.error(place, message, help),
         None => report.error(place, error, ()),
@@ -51,27 +67,35 @@ pub fn read_source(node: &Node, place: &Place, report: &Report) -> Option<(Sourc
     Source::parse(text).map_err(split).ok()
 }
 
-fn refuse_interpolation(text: &str, place: &Place, report: &Report) -> Option<()> {
-    let is_plain = !text.strip_prefix("$$").unwrap_or(text).contains("${");
-    is_plain.then_some(()).or_else(|| {
-        report.refuse(
-            place,
-            "this version of Ontact doesn't support `${…}`",
-            "send one source to each slot, such as `$params.NAME`",
-        )
-    })
+/// A source outside any action, which reads only these `roots`. `what` names its place.
+pub fn local_source(
+    node: &Node,
+    roots: &[&str],
+    what: &str,
+    place: &Place,
+    report: &Report,
+) -> Option<Source> {
+    let (source, _) = read_source(node, place, report)?;
+    source
+        .expressions()
+        .for_each(|expression| condition::check_variables(expression, roots, "`${…}`", place, report));
+    match &source {
+        Source::Constant(_) | Source::Template(_) => Some(source),
+        Source::Event(_) if roots.contains(&"event") => Some(source),
+        Source::Local { root, .. } if roots.contains(&root.as_str()) => Some(source),
+        other => {
+            let help = format!("use `${}.FIELD` or a constant", roots.first().unwrap_or(&""));
+            report.refuse(place, format!("`{other}` can't be used in {what}"), help)
+        }
+    }
 }
 
-fn constant(node: &Node, place: &Place, report: &Report) -> Option<Value> {
-    match (node.text(), node.is_list(), node.is_map()) {
-        (_, true, _) => node.items().iter().map(|item| constant(item, place, report)).collect(),
-        (.., true) => {
-            node.entries().map(|(key, member)| Some((key, constant(member, place, report)?))).collect()
-        }
-        (Some(text), ..) if text.contains('$') => {
-            refuse_interpolation(text, place, report).map(|()| text.strip_prefix('$').unwrap_or(text).into())
-        }
-        _ => Some(node.to_json()),
+fn constant(node: &Node) -> Value {
+    match node.text().filter(|text| text.contains('$')).map(Source::parse) {
+        Some(Ok((Source::Constant(unescaped), _))) => unescaped,
+        _ if node.is_list() => node.items().iter().map(constant).collect(),
+        _ if node.is_map() => node.entries().map(|(key, member)| (key, constant(member))).collect(),
+        _ => node.to_json(),
     }
 }
 
@@ -86,10 +110,66 @@ fn json_type(field: &Field) -> Option<Type> {
 }
 
 impl<'a> Scope<'_, 'a> {
+    /// A step's condition, which may read `more` too.
+    pub fn condition(&self, (text, place): &Word, more: &[&str]) -> Option<Expression> {
+        let expression = condition::parse(text, &[&VARIABLES, more].concat(), place, self.context.report)?;
+        self.check_reads(expression.reads(), place);
+        Some(expression)
+    }
+
+    fn check_reads(&self, reads: &Reads, place: &Place) {
+        for (variable, bound) in
+            [("target", self.subject), ("before", self.subject), ("params", self.payload)]
+        {
+            reads
+                .field(variable)
+                .into_iter()
+                .for_each(|reads| condition::check(reads, bound, place, self.context));
+        }
+        for (name, step) in reads.field("steps").into_iter().flat_map(Reads::fields) {
+            for path in step.leaves() {
+                match path.split_first() {
+                    Some((first, _)) if first != "response" => self.context.report.error(
+                        place,
+                        format!("a step has no `{first}`"),
+                        format!("write `steps.{name}.response.FIELD`"),
+                    ),
+                    rest => drop(self.step(name, rest.map_or(&[], |(_, rest)| rest), place)),
+                }
+            }
+        }
+    }
+
     /// The types that the source's value may have, if they are known.
-    pub fn check(&self, source: &Source, place: &Place) -> Option<Vec<Type>> {
+    pub fn check(&self, source: &Source, optional: bool, place: &Place) -> Option<Vec<Type>> {
         let report = self.context.report;
+        let may_lack =
+            |name: &str| self.steps.get(name).is_some_and(|step| step.is_uncertain && step.at < self.at);
         match source {
+            Source::Step { name, .. } if may_lack(name) && !optional && !self.is_guarded => report.refuse(
+                place,
+                format!("the step `{name}` is optional or has a `when`, so it may have no response"),
+                format!("write `{source}?`, or read it in a step with `when: has(steps.{name})`"),
+            ),
+            Source::Secret(_) if self.is_kept => {
+                report.refuse(place, "a secret can only be sent in a call", ())
+            }
+            Source::Local { root, .. } => {
+                let home = match root.as_str() {
+                    "trigger" => "a scheduled trigger",
+                    "task" => "[notify]",
+                    "header" => "a webhook's `type`",
+                    _ => "a step's `page`",
+                };
+                report.refuse(place, format!("`${root}` has a value only in {home}"), ())
+            }
+            Source::Template(parts) => {
+                for expression in source.expressions() {
+                    condition::check_variables(expression, &VARIABLES, "`${…}`", place, report);
+                    self.check_reads(expression.reads(), place);
+                }
+                (parts.len() > 1).then(|| vec![Type::String])
+            }
             Source::This(path) if path.is_empty() => match self.subject {
                 Bound::Nothing(reason) => {
                     report.refuse(place, format!("there is no `$this` here: {reason}"), ())
@@ -131,7 +211,7 @@ impl<'a> Scope<'_, 'a> {
 
     fn step(&self, name: &str, path: &[String], place: &Place) -> Option<Vec<Type>> {
         let report = self.context.report;
-        let Some(&(at, operation)) = self.steps.get(name) else {
+        let Some(step @ &Earlier { at, .. }) = self.steps.get(name) else {
             return report.refuse(place, format!("unknown step `{name}`"), suggest(name, self.steps.keys()));
         };
         if at > self.at || (at == self.at && !self.is_compensation) {
@@ -143,6 +223,20 @@ impl<'a> Scope<'_, 'a> {
                 help,
             );
         }
+        step.field(name, path, place, report)
+    }
+}
+
+impl Earlier<'_> {
+    /// The types of a field that is read from its response.
+    pub fn field(&self, name: &str, path: &[String], place: &Place, report: &Report) -> Option<Vec<Type>> {
+        let names = || path.iter().filter(|part| part.parse::<usize>().is_err());
+        let hides = |hidden: &&Path| path.starts_with(hidden) || names().take(hidden.len()).eq(hidden.iter());
+        if let Some(hidden) = self.redact.iter().find(hides) {
+            let message = format!("the step `{name}` redacts `{}`, so nothing can read it", hidden.join("."));
+            return report.refuse(place, message, "take it out of `redact`, or don't read it");
+        }
+        let operation = self.operation;
         let mut schema = operation?.response::<&str>(&[]).ok()?;
         match operation?.response(path) {
             Ok(found) => schema = found,

@@ -11,9 +11,9 @@ use ontact_shacl::{Shapes, vocab::sh};
 
 use crate::{
     graph::{Graph, Resource},
-    nearest::nearest,
+    nearest::{nearest, suggest},
     report::{Place, Report},
-    vocab::other,
+    vocab::{ontact, other},
 };
 
 #[derive(Default)]
@@ -27,7 +27,16 @@ pub struct Classes {
 
 pub fn empty_class(iri: &Iri) -> Class {
     let (ancestors, key, shapes, fields) = Default::default();
-    Class { iri: iri.clone(), description: None, ancestors, key, shapes, fields, structure: false }
+    Class {
+        iri: iri.clone(),
+        description: None,
+        iri_template: None,
+        ancestors,
+        key,
+        shapes,
+        fields,
+        structure: false,
+    }
 }
 
 /// Nearest first.
@@ -49,6 +58,31 @@ fn ancestors(class: &Iri, graph: &Graph) -> Vec<Iri> {
 fn own_key(class: Resource) -> Vec<Iri> {
     let members = class.all(&owl::HAS_KEY).next().and_then(|key| key.list()).unwrap_or_default();
     members.iter().filter_map(|member| member.value.as_iri()).cloned().collect()
+}
+
+fn own_template(class: &Class, node: Resource) -> Option<String> {
+    let stated = node.one(&ontact::IRI_TEMPLATE)?;
+    let text = stated.text()?;
+    let own = Class { iri_template: Some(text.to_owned()), ..empty_class(&class.iri) };
+    let filled =
+        own.placeholders().fold(text.to_owned(), |text, name| text.replace(&format!("{{{name}}}"), "x"));
+    let is_absolute = text.split('{').next().is_some_and(|start| start.contains(':'));
+    if own.placeholders().next().is_none() || !is_absolute || Iri::parse(&filled).is_err() {
+        return stated.refuse(
+            "an IRI template is an absolute IRI with properties in braces",
+            "such as \"https://example.org/charge/{charge_id}\"",
+        );
+    }
+    if let Some(name) =
+        own.placeholders().find(|name| class.field(name).is_none() && !node.graph.may_have_lost(name))
+    {
+        let help = suggest(name, class.fields.iter().map(|field| &field.name));
+        return stated.refuse(
+            format!("`{}` has no property `{name}`", node.graph.names.show(&class.iri)),
+            help.unwrap_or_else(|| "add it to a shape of that class".into()),
+        );
+    }
+    own.iri_template
 }
 
 impl Classes {
@@ -74,6 +108,17 @@ impl Classes {
             class.key = nearest.cloned().unwrap_or_default();
         }
         fields::fill(&mut classes, graph, report);
+        let template_of = |class: &Class| {
+            Some((
+                class.iri.clone(),
+                own_template(class, Resource { term: &(&class.iri).into(), graph, report })?,
+            ))
+        };
+        let templates: OrderedMap<Iri, String> = classes.all.values().filter_map(template_of).collect();
+        for class in classes.all.values_mut() {
+            let nearest = lineage(class).find_map(|iri| templates.get(iri));
+            class.iri_template = nearest.cloned();
+        }
         classes.properties = classes
             .all
             .values()

@@ -143,13 +143,10 @@ impl Graph {
         labels.relabel(place.file, &mut triple.subject);
         labels.relabel(place.file, &mut triple.object);
         let check = |iri: &Iri, only_described: bool| {
-            let Err(slip) = terms.check(iri) else { return Some(iri.clone()) };
+            let Err(Slip { meant, matters }) = terms.check(iri) else { return Some(iri.clone()) };
             let (place, name) =
                 (Place { words: Some(iri.local_name().into()), ..place.clone() }, self.names.show(iri));
-            let Slip::Unknown { meant, matters } = slip else {
-                report.unsupported(&place, &format!("`{name}`"));
-                return None;
-            };
+
             let help = meant.as_ref().map(|meant| format!("did you mean `{}`?", self.names.show(meant)));
             if matters && !only_described {
                 report.error(&place, format!("unknown term `{name}`"), help);

@@ -42,30 +42,13 @@ const ACTED_ON: [&str; 10] = [
     "langString",
 ];
 
-/// Terms of `ontact:` that are designed but not built.
-const LATER: [&str; 13] = [
-    "pivot",
-    "optional",
-    "await",
-    "redact",
-    "returns",
-    "page",
-    "mirrors",
-    "refresh",
-    "iriTemplate",
-    "writeback",
-    "webhook",
-    "notify",
-    "maxConcurrency",
-];
-
 pub struct Terms {
     by_namespace: OrderedMap<String, OrderedSet<String>>,
 }
 
-pub enum Slip {
-    Unsupported,
-    Unknown { meant: Option<Iri>, matters: bool },
+pub struct Slip {
+    pub meant: Option<Iri>,
+    pub matters: bool,
 }
 
 fn split(iri: &Iri) -> (&str, &str) {
@@ -101,9 +84,7 @@ impl Terms {
         if name.is_empty() || is_member || known.contains(name) {
             return Ok(());
         }
-        if namespace == "urn:ontact:" && LATER.contains(&name) {
-            return Err(Slip::Unsupported);
-        }
+
         let same_case = known
             .iter()
             .filter(|known| known.starts_with(char::is_uppercase) == name.starts_with(char::is_uppercase));
@@ -120,6 +101,6 @@ impl Terms {
             ["rdf-syntax-ns#", "rdf-schema#", "owl#"].iter().any(|end| namespace.ends_with(end));
         let matters =
             !is_descriptive || meant.as_ref().is_some_and(|meant| ACTED_ON.contains(&meant.local_name()));
-        Err(Slip::Unknown { meant, matters })
+        Err(Slip { meant, matters })
     }
 }

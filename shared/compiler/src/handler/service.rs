@@ -1,4 +1,4 @@
-//! Service integrations, each of which is a saga of one step.
+//! Service integrations, each of which is a saga of one call, and perhaps a wait.
 
 use ontact_model::{Handler, Returns, Saga, json::write_term};
 use ontact_openapi::tree::{Node, Value};
@@ -7,49 +7,132 @@ use ontact_rml::Mapping;
 
 use super::query::function;
 use crate::{
-    action::Contract,
-    call::{self, Given, WrittenArgument, WrittenCall, WrittenStep},
+    action::{Contract, Stated},
+    call::{
+        self, Calling, Does, Given, Word, WrittenArgument, WrittenCall, WrittenPage, WrittenSaga,
+        WrittenStep, WrittenWait,
+    },
     context::Context,
     graph::{Resource, Statement},
     report::Place,
+    settings::duration,
     vocab::{act, ontact},
 };
 
-const STEP: &str = "call";
+static TERMS: [&Iri; 14] = [
+    &act::SERVICE,
+    &act::REQUEST,
+    &act::RESPONSE,
+    &act::HEALING,
+    &ontact::COMPENSATION,
+    &ontact::PIVOT,
+    &ontact::OPTIONAL,
+    &ontact::WHEN,
+    &ontact::REDACT,
+    &ontact::AWAIT,
+    &ontact::WRITEBACK,
+    &ontact::RETURNS,
+    &ontact::PAGE,
+    &ontact::MIRRORS,
+];
 
 pub fn read(node: Resource, contract: &Contract, context: &Context) -> Option<Handler> {
-    node.allow_only(
-        "a service integration",
-        &[&act::SERVICE, &act::REQUEST, &act::RESPONSE, &act::HEALING, &ontact::COMPENSATION],
-    );
+    node.allow_only("a service integration", &TERMS);
     let undo = node
         .one(&ontact::COMPENSATION)
         .and_then(Statement::resource)
         .filter(|undo| !context.graph.is_broken(undo.place().file));
     // A handler of another action may serve as a compensation, so it may have all that one has.
-    undo.inspect(|undo| {
-        undo.allow_only(
-            "a compensation",
-            &[&act::SERVICE, &act::REQUEST, &act::RESPONSE, &act::HEALING, &ontact::COMPENSATION],
-        )
-    });
-    let step = WrittenStep {
-        name: Some(STEP.into()),
+    undo.inspect(|undo| undo.allow_only("a compensation", &TERMS));
+    let calling = Calling {
         call: written_call(node),
         compensation: undo.map(written_call),
         healing: node.one(&act::HEALING).and_then(Statement::flag).unwrap_or_default(),
+        pivot: node.one(&ontact::PIVOT).filter(|value| value.flag() == Some(true)).map(|value| value.place()),
+        page: node.one(&ontact::PAGE).and_then(|value| Some((page(value)?, value.place()))),
     };
-    let returns = if node.has(&act::RESPONSE) {
-        mapping(node, context).map(Returns::Mapped)
-    } else {
-        Some(Returns::ByShape)
+    let wait =
+        node.one(&ontact::AWAIT).and_then(Statement::resource).map(|wait| step("await", wait, waiting(wait)));
+    let written = WrittenSaga {
+        steps: std::iter::once(step(Saga::CALL, node, Does::Call(calling.into()))).chain(wait).collect(),
+        writeback: fields(node, &ontact::WRITEBACK),
+        returns: fields(node, &ontact::RETURNS),
+        mirrors: node.one(&ontact::MIRRORS).and_then(|value| Some((value.iri()?.clone(), value.place()))),
     };
-    let (steps, _) = call::steps(&[step], contract, context)?;
-    Some(Handler::Saga(Saga { steps, returns: returns?, writeback: None }))
+    let returns = match contract.result {
+        _ if node.has(&act::RESPONSE) => mapping(node, context).map(Returns::Mapped),
+        Stated::Absent if node.has(&ontact::RETURNS) => Some(Returns::Plain),
+        _ => Some(Returns::ByShape),
+    };
+    let is_mapped = returns.is_some();
+    let (saga, _) = call::saga(&written, returns.unwrap_or(Returns::ByShape), contract, context)?;
+    is_mapped.then_some(Handler::Saga(saga))
+}
+
+fn word(value: Statement) -> Option<Word> {
+    Some((value.text()?.to_owned(), value.place()))
+}
+
+fn step(name: &str, node: Resource, does: Does) -> WrittenStep {
+    WrittenStep {
+        name: Some(name.into()),
+        place: node.place(),
+        does,
+        optional: node.one(&ontact::OPTIONAL).and_then(Statement::flag).unwrap_or_default(),
+        when: node.one(&ontact::WHEN).and_then(word),
+        redact: node.all(&ontact::REDACT).filter_map(word).collect(),
+    }
+}
+
+fn waiting(node: Resource) -> Does {
+    node.allow_only(
+        "a wait",
+        &[
+            &ontact::EVENT,
+            &ontact::MATCH,
+            &ontact::FAIL_WHEN,
+            &ontact::TIMEOUT,
+            &ontact::OPTIONAL,
+            &ontact::WHEN,
+            &ontact::REDACT,
+        ],
+    );
+    Does::Wait(Box::new(WrittenWait {
+        place: node.place(),
+        event: node.required(&ontact::EVENT, "a wait").and_then(Statement::text).map(str::to_owned),
+        matches: fields(node, &ontact::MATCH),
+        fail_when: node.one(&ontact::FAIL_WHEN).and_then(word),
+        timeout: node
+            .one(&ontact::TIMEOUT)
+            .and_then(|value| duration(value.value.text(), &value.place(), node.report)),
+    }))
+}
+
+fn page(value: Statement) -> Option<WrittenPage> {
+    if value.value.as_iri() == Some(&ontact::LINK_HEADER) {
+        return Some(WrittenPage::Link);
+    }
+    let node = value.resource()?;
+    node.allow_only("paging", &[&ontact::SLOT, &ontact::FROM, &ontact::WHILE]);
+    let slot = node.required(&ontact::SLOT, "paging").and_then(word);
+    let (from, place) = node.required(&ontact::FROM, "paging").and_then(word)?;
+    let from = (Node { line: place.line, value: Value::Text(from) }, place);
+    Some(WrittenPage::Cursor { slot: slot?, from, more: node.one(&ontact::WHILE).and_then(word) })
+}
+
+/// Each is `[ ontact:field …; ontact:from … ]`. A result may be one source instead.
+fn fields<'a>(node: Resource<'a>, predicate: &'a Iri) -> Vec<WrittenArgument> {
+    let field = |value: Statement| match value.value {
+        Term::Literal(_) if *predicate == ontact::RETURNS => Some(WrittenArgument {
+            slot: (String::new(), value.place()),
+            from: given(value).map(|given| (given, value.place())),
+        }),
+        _ => argument(value.resource()?, &ontact::FIELD, "a field"),
+    };
+    node.all(predicate).filter_map(field).collect()
 }
 
 fn written_call(node: Resource) -> WrittenCall {
-    let word = |value: Statement| Some((value.text()?.to_owned(), value.place()));
     let system = node.required(&act::SERVICE, "a service integration").and_then(word);
     let errors = node.report.errors();
     let template = node.required(&act::REQUEST, "a service integration").and_then(Statement::resource);
@@ -64,7 +147,8 @@ fn written_call(node: Resource) -> WrittenCall {
         one(&ontact::PATH).and_then(word),
     );
     let is_unread = template.is_none() || node.report.errors() > errors;
-    let arguments: Vec<_> = stated.iter().filter_map(|value| argument(value.resource()?)).collect();
+    let arguments: Vec<_> =
+        stated.iter().filter_map(|value| argument(value.resource()?, &ontact::SLOT, "an argument")).collect();
     WrittenCall {
         place: node.place(),
         system,
@@ -77,12 +161,15 @@ fn written_call(node: Resource) -> WrittenCall {
     }
 }
 
-fn argument(node: Resource) -> Option<WrittenArgument> {
-    node.allow_only("an argument", &[&ontact::SLOT, &ontact::FROM]);
-    let from =
-        node.required(&ontact::FROM, "an argument").and_then(|value| Some((given(value)?, value.place())));
-    let slot = node.required(&ontact::SLOT, "an argument")?;
-    Some(WrittenArgument { slot: (slot.text()?.to_owned(), slot.place()), from })
+fn argument<'a>(node: Resource<'a>, named_by: &'a Iri, what: &str) -> Option<WrittenArgument> {
+    node.allow_only(what, &[named_by, &ontact::FROM]);
+    let from = node.required(&ontact::FROM, what).and_then(|value| Some((given(value)?, value.place())));
+    let slot = node.required(named_by, what)?;
+    let slot = match slot.value.as_iri() {
+        Some(property) if *named_by == ontact::FIELD => (property.local_name().to_owned(), slot.place()),
+        _ => word(slot)?,
+    };
+    Some(WrittenArgument { slot, from })
 }
 
 fn given(value: Statement) -> Option<Given> {

@@ -91,10 +91,10 @@ impl<'a> Item<'a> {
         self.node.entries().map(|(key, node)| Self { key, node, ..self }).collect()
     }
 
-    /// `what` is how messages name this map. `later` are the keys that this version doesn't support.
+    /// `what` is how messages name this map.
     ///
     /// A misspelt key is reported, and then read as the key that was meant, so that it isn't also missed.
-    pub fn fields(self, what: &'a str, known: &[&'a str], later: &[&str]) -> Option<Fields<'a>> {
+    pub fn fields(self, what: &'a str, known: &[&'a str]) -> Option<Fields<'a>> {
         if !self.node.is_map() {
             let help = format!("its keys are {}", known.join(", "));
             return self.refuse(format!("{what} must be a map of keys to values"), help);
@@ -103,9 +103,6 @@ impl<'a> Item<'a> {
         for item in self.entries() {
             if known.contains(&item.key) {
                 fields.found.push((item.key, item));
-            } else if later.contains(&item.key) {
-                self.report.unsupported(&item.place(), &format!("`{}` in {what}", item.key));
-                fields.has_strays = true;
             } else {
                 item.refuse::<()>(format!("unknown key `{}` in {what}", item.key), suggest(item.key, known));
                 match nearest(item.key, known).filter(|meant| self.node.get(meant).is_none()) {

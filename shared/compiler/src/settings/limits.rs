@@ -23,7 +23,7 @@ const KEYS: [&str; 12] = [
 ];
 
 pub fn read(item: Item) -> Option<Limits> {
-    let (fields, usual) = (item.fields("[limits]", &KEYS, &[])?, Limits::default());
+    let (fields, usual) = (item.fields("[limits]", &KEYS)?, Limits::default());
     let bytes = |key| fields.get(key).and_then(Item::bytes);
     let count = |key| fields.get(key).and_then(Item::count);
     let duration = |key| fields.get(key).and_then(Item::duration);

@@ -4,6 +4,7 @@ mod limits;
 mod quantity;
 mod systems;
 mod triggers;
+mod webhooks;
 
 use std::{
     io,
@@ -17,7 +18,8 @@ use ontact_rdf::{Iri, OrderedSet};
 pub use self::{
     quantity::{duration, parse_duration},
     systems::{KnownSystem, Systems, check_header, check_secret},
-    triggers::triggers,
+    triggers::{notify, triggers},
+    webhooks::webhooks,
 };
 use crate::{
     action, condition,
@@ -28,7 +30,8 @@ use crate::{
 };
 
 const FILE: &str = "ontact.toml";
-const KEYS: [&str; 8] = ["project", "imports", "systems", "access", "auth", "limits", "models", "triggers"];
+const KEYS: [&str; 10] =
+    ["project", "imports", "systems", "access", "auth", "limits", "models", "triggers", "webhooks", "notify"];
 
 pub struct Manifest {
     pub folder: Folder,
@@ -93,10 +96,10 @@ impl Loader<'_> {
         };
         let node = read::tree::toml(&file, report);
         let root = node.as_ref().map(|node| Item { key: FILE, node, file: file.id, report });
-        let fields = root.and_then(|root| root.fields(FILE, &KEYS, &["webhooks", "notify"]));
-        let project = fields.as_ref().and_then(|all| {
-            all.required("project")?.fields("[project]", &["name", "namespace", "imports"], &[])
-        });
+        let fields = root.and_then(|root| root.fields(FILE, &KEYS));
+        let project = fields
+            .as_ref()
+            .and_then(|all| all.required("project")?.fields("[project]", &["name", "namespace", "imports"]));
         self.manifests.push(Manifest {
             folder: folder.clone(),
             namespace: project.as_ref().and_then(|project| namespace(project.required("namespace")?)),
@@ -128,7 +131,6 @@ impl Manifest {
         self.get("access", report)?.fields(
             "[access]",
             &["default_policy", "read_graph", "write_graph", "send_events", "operate", "author"],
-            &[],
         )
     }
 
@@ -142,7 +144,7 @@ impl Manifest {
             author: fields.strings("author"),
         });
         let auth = self.get("auth", report).and_then(|item| {
-            item.fields("[auth]", &["issuer", "audience", "roles_claim", "client_id", "scope"], &[])
+            item.fields("[auth]", &["issuer", "audience", "roles_claim", "client_id", "scope"])
         });
         let auth = auth.map(|fields| Auth {
             issuer: fields.get("issuer").and_then(systems::checked_url).map(str::to_owned),
@@ -174,7 +176,7 @@ impl Manifest {
     pub fn models(&self, context: &Context) -> Models {
         let fields = self
             .get("models", context.report)
-            .and_then(|item| item.fields("[models]", &["default", "substitute"], &[]));
+            .and_then(|item| item.fields("[models]", &["default", "substitute"]));
         let Some(fields) = fields else { return Models::default() };
         let model = |name: &str, item: Item| {
             let iri =

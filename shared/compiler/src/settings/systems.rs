@@ -14,7 +14,7 @@ use crate::{
     report::{Place, Report},
 };
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "url",
     "openapi",
     "auth",
@@ -24,6 +24,7 @@ const KEYS: [&str; 9] = [
     "headers",
     "encoding",
     "outcomes",
+    "max_concurrency",
 ];
 
 #[derive(Default)]
@@ -65,7 +66,7 @@ fn predefined(name: &str) -> System {
     }
 }
 
-fn is_variable_part(name: &str) -> bool {
+pub(super) fn is_variable_part(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
 }
 
@@ -178,7 +179,7 @@ impl Systems {
 
 /// `secrets` has the names met so far, by their environment variable.
 fn read_system(item: Item, folder: &Folder, secrets: &mut OrderedMap<String, String>) -> Option<KnownSystem> {
-    let fields = item.fields("a system", &KEYS, &["max_concurrency"])?;
+    let fields = item.fields("a system", &KEYS)?;
     let usual = predefined(item.key);
     let encodings = [("json", Encoding::Json), ("form", Encoding::Form), ("multipart", Encoding::Multipart)];
     let system = System {
@@ -194,6 +195,7 @@ fn read_system(item: Item, folder: &Folder, secrets: &mut OrderedMap<String, Str
             .get("idempotency_window")
             .and_then(Item::duration)
             .unwrap_or(usual.idempotency_window),
+        max_concurrency: fields.get("max_concurrency").and_then(Item::count),
         headers: fields.entries("headers").into_iter().filter_map(header).collect(),
         encoding: fields.get("encoding").and_then(|item| item.choice(&encodings)).unwrap_or_default(),
         outcomes: fields.list("outcomes").into_iter().filter_map(outcome).chain(usual.outcomes).collect(),
@@ -220,7 +222,7 @@ fn header(item: Item) -> Option<(String, String)> {
 }
 
 fn outcome(item: Item) -> Option<(Expression, Outcome)> {
-    let fields = item.fields("an outcome", &["when", "is"], &[])?;
+    let fields = item.fields("an outcome", &["when", "is"])?;
     let when = fields
         .required("when")
         .and_then(|when| condition::parse(when.text()?, &["status", "response"], &when.place(), item.report));
@@ -253,7 +255,7 @@ fn auth(item: Item, secrets: &mut OrderedMap<String, String>) -> Option<SystemAu
         );
     };
     let (own_keys, read) = Item { key: "type", node, ..item }.choice(&types)?;
-    let fields = item.fields("this type of `auth`", &[&["type", "secret"], own_keys].concat(), &[])?;
+    let fields = item.fields("this type of `auth`", &[&["type", "secret"], own_keys].concat())?;
     let secret = fields.required("secret").and_then(|secret| {
         let name = secret.text()?;
         check_secret(name, &secret.place(), item.report)?;

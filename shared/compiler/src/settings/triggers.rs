@@ -1,8 +1,8 @@
-//! `[[triggers]]`, each held against the action that it starts.
+//! `[[triggers]]` and `[notify]`, each held against the action that it starts.
 
 use std::collections::BTreeMap;
 
-use ontact_model::{Trigger, TriggerOn, source::Source};
+use ontact_model::{Notify, Trigger, TriggerOn, expression::Reads, source::Source};
 use ontact_rdf::OrderedSet;
 
 use super::Manifest;
@@ -10,6 +10,7 @@ use crate::{
     action::{self, Contract},
     call, condition,
     context::{Bound, Context},
+    nearest::suggest,
     read::{Fields, Item},
 };
 
@@ -35,8 +36,11 @@ fn trigger(
     names: &mut OrderedSet<String>,
     context: &Context,
 ) -> Option<Trigger> {
-    let (fields, report) = (item.fields("a trigger", &KEYS, &[])?, context.report);
+    let (fields, report) = (item.fields("a trigger", &KEYS)?, context.report);
     let name = fields.required("name").and_then(|item| match item.string()? {
+        name if name == Notify::TRIGGER => {
+            item.refuse(format!("`{name}` is the name under which [notify] acts"), "choose another")
+        }
         name if names.insert(name.clone()) => Some(name),
         name => item.refuse(format!("there is already a trigger named `{name}`"), ()),
     });
@@ -45,8 +49,58 @@ fn trigger(
         (None, Some(item)) => schedule(item),
         _ => item.refuse("a trigger needs either `event` or `schedule`", ()),
     };
+    let is_scheduled = fields.get("schedule").is_some();
+    let roots: &[&str] = if is_scheduled { &["event", "trigger"] } else { &["event"] };
     let when =
         fields.get("when").and_then(|when| condition::parse(when.text()?, &["event"], &when.place(), report));
+    let (trigger, contract) = starter(&fields, roots, manifest, context)?;
+    check_arguments(&fields, &trigger, contract, context);
+    check_watermark(&fields, &trigger, contract, context);
+    Some(Trigger { name: name?, on: on?, when, ..trigger })
+}
+
+/// A parameter that `payload` doesn't give is the task's field of the same name.
+pub fn notify(manifest: &Manifest, context: &Context) -> Option<Notify> {
+    let item = manifest.get("notify", context.report)?;
+    let fields = item.fields("[notify]", &["on", "action", "key", "subject", "payload", "roles"])?;
+    let kinds = ["approval", "attention", "escalation", "question"].map(|kind| (kind, kind));
+    let on = match fields.get("on") {
+        Some(listed) => {
+            listed.list().into_iter().filter_map(|kind| kind.choice(&kinds)).map(str::to_owned).collect()
+        }
+        None => kinds.map(|(kind, _)| kind.to_owned()).into(),
+    };
+    let (mut trigger, contract) = starter(&fields, &["task"], manifest, context)?;
+    if let Bound::Payload(class) = context.payload_of(contract) {
+        for field in class.fields.iter().filter(|field| Notify::FIELDS.contains(&field.name.as_str())) {
+            let source = Source::Local { root: "task".into(), path: vec![field.name.clone()] };
+            trigger.payload.entry(field.name.clone()).or_insert(source);
+        }
+    }
+    if trigger.roles.is_empty() {
+        item.refuse::<()>("[notify] needs `roles`", "name a role that the action's policy allows");
+    }
+    check_arguments(&fields, &trigger, contract, context);
+    Some(Notify { on, trigger })
+}
+
+/// What to invoke and as whom, with no name or occasion of its own yet. Its sources read `roots`.
+fn starter<'a>(
+    fields: &Fields,
+    roots: &[&str],
+    manifest: &Manifest,
+    context: &Context<'a>,
+) -> Option<(Trigger, &'a Contract<'a>)> {
+    let report = context.report;
+    let source = |item: Item| {
+        let source = call::local_source(item.node, roots, "a trigger", &item.place(), report)?;
+        for (root, known) in [("trigger", ["last_success"].as_slice()), ("task", &Notify::FIELDS)] {
+            for name in fields_read(&source, root).into_iter().filter(|name| !known.contains(name)) {
+                item.refuse::<()>(format!("`${root}` has no `{name}`"), suggest(name, known));
+            }
+        }
+        Some(source)
+    };
     let (key, subject) = (fields.get("key").and_then(source), fields.get("subject").and_then(source));
     let payload: BTreeMap<_, _> = fields
         .entries("payload")
@@ -54,13 +108,52 @@ fn trigger(
         .filter_map(|item| Some((item.key.to_owned(), source(item)?)))
         .collect();
     let roles = fields.strings("roles");
-
     let named = fields.required("action")?;
-    let iri =
+    let action =
         context.graph.names.resolve(named.text()?, manifest.namespace.as_ref()?, &named.place(), report)?;
-    let contract = action::find(&iri, context.contracts, &named.place(), context.graph, report)?;
-    check_arguments(&fields, contract, context);
-    Some(Trigger { name: name?, on: on?, when, action: iri, key, subject, payload, roles })
+    let contract = action::find(&action, context.contracts, &named.place(), context.graph, report)?;
+    let (name, on) = (Notify::TRIGGER.into(), TriggerOn::Event(String::new()));
+    Some((Trigger { name, on, when: None, action, key, subject, payload, roles }, contract))
+}
+
+fn fields_read<'s>(source: &'s Source, root: &str) -> Vec<&'s str> {
+    match source {
+        Source::Local { root: own, path } if own == root => path.iter().take(1).map(String::as_str).collect(),
+        _ => source
+            .expressions()
+            .filter_map(|expression| expression.reads().field(root))
+            .flat_map(Reads::fields)
+            .map(|(name, _)| name)
+            .collect(),
+    }
+}
+
+fn check_watermark(fields: &Fields, trigger: &Trigger, contract: &Contract, context: &Context) {
+    for item in fields.entries("payload") {
+        let Some(source) =
+            trigger.payload.get(item.key).filter(|source| !fields_read(source, "trigger").is_empty())
+        else {
+            continue;
+        };
+        let field = if let Bound::Payload(class) = context.payload_of(contract) {
+            class.field(item.key)
+        } else {
+            None
+        };
+        if contract.is_mirror() {
+            item.refuse::<()>(
+                "a mirror needs the whole listing, and `$trigger.last_success` asks for a part",
+                "use one Query for what has changed, and a mirror on a slower schedule",
+            );
+        } else if matches!(source, Source::Local { .. })
+            && field.is_some_and(|field| field.required && field.default.is_none())
+        {
+            item.refuse::<()>(
+                "`$trigger.last_success` has no value until a run has succeeded",
+                format!("give the parameter `{}` a default, or make it optional", item.key),
+            );
+        }
+    }
 }
 
 fn schedule(item: Item) -> Option<TriggerOn> {
@@ -76,16 +169,7 @@ fn schedule(item: Item) -> Option<TriggerOn> {
     )
 }
 
-fn source(item: Item) -> Option<Source> {
-    match call::read_source(item.node, &item.place(), item.report)?.0 {
-        source @ (Source::Event(_) | Source::Constant(_)) => Some(source),
-        other => {
-            item.refuse(format!("`{other}` can't be used in a trigger"), "use `$event.FIELD` or a constant")
-        }
-    }
-}
-
-fn check_arguments(fields: &Fields, contract: &Contract, context: &Context) {
+fn check_arguments(fields: &Fields, trigger: &Trigger, contract: &Contract, context: &Context) {
     let (place, name) = (fields.item.place(), context.show(&contract.iri));
     let mistake = match (fields.get("key"), fields.get("subject"), context.subject_of(contract)) {
         (Some(_), Some(_), _) => Some("a trigger has `key` or `subject`, not both".to_owned()),
@@ -107,7 +191,9 @@ fn check_arguments(fields: &Fields, contract: &Contract, context: &Context) {
         given.iter().filter(|item| context.field(payload, item.key, &item.place()).is_none()).count();
     if let (Bound::Payload(class), 0) = (payload, unknown) {
         let required = class.fields.iter().filter(|field| field.required && field.default.is_none());
-        for field in required.filter(|field| !given.iter().any(|item| item.key == field.name)) {
+        for field in required.filter(|field| {
+            !trigger.payload.contains_key(&field.name) && !given.iter().any(|item| item.key == field.name)
+        }) {
             context.report.error(
                 &place,
                 format!("`{name}` needs `{}` in the trigger's `payload`", field.name),

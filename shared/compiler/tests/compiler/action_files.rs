@@ -145,14 +145,6 @@ approval: params.amount > 500
 }
 
 #[test]
-fn forms_that_are_not_built_are_refused() {
-    let step = "name: erp\n    pivot: true\n    optional: true\n    when: x\n    redact: [a]\n    page: {}";
-    let more =
-        "  - { name: wait, await: { event: x } }\nreturns: {}\nkind: query\nrefresh: Get\nmirrors: Order\n";
-    assert_snapshot!(changed(&[("name: erp", step), ("$params.reason", "Held ${params.reason}")], more));
-}
-
-#[test]
 fn a_placeholder_needs_an_argument_that_is_always_there() {
     let step = "  - { name: b, system: bare, method: GET, path: '/{a}/{b}', arg_mapping: { path.b: $this.status? } }";
     assert_snapshot!(changed(&[], step));

@@ -4,5 +4,6 @@
 mod action_files;
 mod model;
 mod project;
+mod real_systems;
 mod settings;
 mod valid;

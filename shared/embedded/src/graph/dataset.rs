@@ -49,12 +49,17 @@ fn by_index<'a>(database: &'a Database, space: Space, predicate: Iri, pattern: P
     if let Some(object) = pattern.object.clone() {
         return Box::new(subjects.map(move |subject| Ok(Triple::new(subject?, &predicate, object.clone()))));
     }
+    // The index has a subject once for each of its values. Only those with several need be remembered.
     let mut seen = OrderedSet::default();
-    let distinct = subjects.filter(move |subject: &Result<Iri, _>| {
-        subject.as_ref().map_or(true, |subject| seen.insert(subject.clone()))
-    });
-    Box::new(distinct.flat_map(move |subject| {
-        spread(subject.and_then(|subject| of_subject(database, space, &subject, &pattern)))
+    Box::new(subjects.flat_map(move |subject: Result<Iri, _>| {
+        spread(subject.and_then(|subject| {
+            if seen.contains(&subject) {
+                return Ok(Vec::new());
+            }
+            let triples = of_subject(database, space, &subject, &pattern)?;
+            seen.extend((triples.len() > 1).then_some(subject));
+            Ok(triples)
+        }))
     }))
 }
 

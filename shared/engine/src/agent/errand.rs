@@ -35,6 +35,8 @@ pub(crate) struct Execution {
     pub name: String,
     pub payload: Arc<Map<String, Value>>,
     pub needed: Vec<Consent>,
+    #[serde(default)]
+    pub irreversible: bool,
     pub given: Vec<Consent>,
     /// The targets as a task shows them, until everyone has said yes.
     pub shown: Vec<Value>,

@@ -60,7 +60,7 @@ fn movable<'s>(snapshot: &'s Snapshot, action: &'s Action, saga: &'s Saga) -> Ve
             })
             .collect()
         }
-        Returns::Target => Vec::new(),
+        Returns::Target | Returns::Plain => Vec::new(),
     }
 }
 

@@ -38,6 +38,7 @@ pub(crate) struct Bulk {
     /// The plan's allowed targets.
     pub total: usize,
     pub needed: Vec<Consent>,
+    pub irreversible: bool,
     pub given: Vec<Consent>,
     pub approved_by: Vec<String>,
     /// Why no target was begun.
@@ -188,6 +189,7 @@ impl<'e> Coordinator<'e> {
         if let [(_, only)] = targets.as_slice() {
             (task.subject, task.calls) = (only.subject.clone(), only.calls.clone());
         }
+        task.warn_of_pivot(self.bulk.irreversible);
         task.targets = targets.iter().map(|(_, entry)| entry.view()).collect();
         self.session.ask(task);
         Ok(())

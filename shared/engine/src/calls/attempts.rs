@@ -34,6 +34,9 @@ pub(crate) struct Attempts {
     /// How the last one ended.
     pub error: String,
     pub status: Option<u16>,
+    /// The next page, by the last one's `Link` header.
+    #[serde(skip)]
+    pub link: Option<String>,
 }
 
 /// How one attempt ended.
@@ -46,6 +49,7 @@ pub(crate) struct Attempt {
     /// Why the response can't be used, although its status arrived.
     pub flaw: Option<String>,
     pub retry_after: Option<Duration>,
+    pub link: Option<String>,
     /// In a few words, with no secret in them.
     pub account: String,
 }
@@ -58,6 +62,7 @@ impl Attempt {
             response: Value::Null,
             flaw: None,
             retry_after: None,
+            link: None,
             account: account.into(),
         }
     }
@@ -182,7 +187,7 @@ impl Attempts {
     ) -> Verdict {
         self.in_flight = false;
         self.count += 1;
-        (self.error, self.status) = (attempt.account, attempt.status);
+        (self.error, self.status, self.link) = (attempt.account, attempt.status, attempt.link);
         match attempt.outcome {
             Outcome::Done => return Verdict::Done(attempt.flaw.map_or(Ok(attempt.response), Err)),
             Outcome::Failed => return self.give_up(rules),

@@ -2,8 +2,11 @@
 
 mod attempts;
 mod credentials;
+mod link;
 mod send;
+mod throttle;
 
 pub(crate) use attempts::{Attempts, Rules, Verdict};
 pub(crate) use credentials::Tokens;
 pub(crate) use send::Dial;
+pub(crate) use throttle::Throttles;

@@ -7,10 +7,10 @@ use http::{
     header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER},
 };
 use ontact_model::{
-    Call, Outcome, Snapshot, System,
+    Argument, Call, Outcome, Paging, Slot, Snapshot, System, SystemAuth,
     json::nests_deeper,
     request::{self, Filling, escape},
-    source::{Scope, Source},
+    source::{Scope, Source, redact},
 };
 use ontact_ports::{HttpError, HttpRequest, Secret, Time};
 use serde_json::Value;
@@ -19,6 +19,8 @@ use super::{
     Attempts, Rules, Verdict,
     attempts::{Attempt, classify},
     credentials::{Credential, secrets_of},
+    link,
+    throttle::Pass,
 };
 use crate::{Engine, Trace, road::Fault};
 
@@ -41,13 +43,14 @@ pub(crate) struct Dial<'a> {
 }
 
 impl<'a> Dial<'a> {
-    /// `key` is the call's idempotency key. Nothing is sent to the system itself.
+    /// `key` is the call's idempotency key, and `cursor` names a page after the first. Nothing is sent to the system itself.
     pub async fn prepare(
         engine: &'a Engine,
         snapshot: &'a Snapshot,
         call: &'a Call,
         scope: Scope<'_>,
         key: &str,
+        cursor: Option<&Value>,
     ) -> Result<Self, Fault> {
         let system = Engine::system(snapshot, call)?;
         let url = engine.url(&call.system, system)?;
@@ -55,16 +58,17 @@ impl<'a> Dial<'a> {
         for (name, optional) in secrets_of(call, system) {
             named.extend(engine.secret(name, optional, false).await?.map(|secret| (name, secret)));
         }
-        let fill = |source: &Source| {
-            let value = match source {
-                Source::Secret(name) => {
-                    named.iter().find(|(own, _)| own == name).map(|(_, secret)| secret.expose().into())
-                }
-                _ => scope.get(source),
-            };
-            value.map_or(Filling::Missing, Filling::Value)
+        let fill = |source: &Source| match source {
+            Source::Secret(name) => {
+                let found = named.iter().find(|(own, _)| own == name);
+                found.map_or(Filling::Missing, |(_, secret)| Filling::Value(secret.expose().into()))
+            }
+            _ => scope.fill(source),
         };
-        let built = request::build(call, fill).map_err(|cause| Fault::failed("unresolved", cause))?;
+        let continued = cursor.map(|cursor| continued(call, cursor));
+        let origin = cursor.filter(|_| matches!(call.page, Some(Paging::Link))).map(|_| link::origin(url));
+        let built = request::build(continued.as_ref().unwrap_or(call), fill)
+            .map_err(|cause| Fault::failed("unresolved", cause))?;
         let credential = match system.auth.as_ref().zip(named.first()) {
             Some((auth, (_, secret))) => {
                 engine.credential(auth, secret, (url, system.timeout), None).await.map(Some)
@@ -77,8 +81,10 @@ impl<'a> Dial<'a> {
             .and_then(Option::as_ref)
             .map(|(Credential::Header(_, s) | Credential::Query(_, s))| s.clone());
         let request = match credential {
-            Ok(credential) => Ok(assemble(call, system, url, built, credential, key)
-                .map_err(|cause| Fault::failed("unresolved", cause))?),
+            Ok(credential) => {
+                Ok(assemble(call, system, origin.as_deref().unwrap_or(url), built, credential, key)
+                    .map_err(|cause| Fault::failed("unresolved", cause))?)
+            }
             Err(attempt) => Err(attempt),
         };
         let token = sent
@@ -90,12 +96,13 @@ impl<'a> Dial<'a> {
     }
 
     /// Sends it, and adds how that ended to `attempts`.
-    pub async fn send(mut self, attempts: &mut Attempts, rules: &Rules) -> Verdict {
+    pub async fn send(mut self, pass: Pass, attempts: &mut Attempts, rules: &Rules) -> Verdict {
         let (engine, began) = (self.engine, self.engine.now());
         let mut attempt = match std::mem::replace(&mut self.request, Ok(HttpRequest::default())) {
             Ok(request) => self.exchange(request, attempts.doubt).await,
             Err(unsent) => unsent,
         };
+        pass.answered(attempt.status, attempt.retry_after, engine.now());
         let outcome = match attempt.outcome {
             Outcome::Done => "done",
             Outcome::Failed => "failed",
@@ -132,6 +139,8 @@ impl<'a> Dial<'a> {
 
     async fn exchange(&self, request: HttpRequest, repeated: bool) -> Attempt {
         let limits = &self.snapshot.project().limits;
+        let asked = matches!(self.call.page, Some(Paging::Link)).then(|| request.uri().to_string());
+        let mut link = Ok(None);
         let (status, retry_after, body) =
             match self.engine.ports.http.send(request, self.system.timeout, limits.response_body).await {
                 Ok(response) => {
@@ -139,6 +148,9 @@ impl<'a> Dial<'a> {
                         .headers()
                         .get(RETRY_AFTER)
                         .and_then(|value| retry_after(value.to_str().ok()?, self.engine.now()));
+                    if let Some(asked) = asked {
+                        link = link::next(response.headers(), &asked, &self.secret_parameters());
+                    }
                     (response.status(), wait, Ok(response.into_body()))
                 }
                 Err(HttpError::TooLarge(status)) => (
@@ -161,7 +173,7 @@ impl<'a> Dial<'a> {
             .map(|body| self.scrub(plainly(String::from_utf8_lossy(body).into_owned()), DISTINCT_SECRET));
         let parsed =
             text.as_ref().map_err(|flaw| (*flaw).clone()).and_then(|text| parse(text, limits.nesting));
-        let (response, flaw) =
+        let (mut response, flaw) =
             parsed.map_or_else(|flaw| (Value::Null, Some(flaw)), |response| (response, None));
         let outcome = classify(
             self.system,
@@ -171,11 +183,33 @@ impl<'a> Dial<'a> {
             repeated && self.call.method == "DELETE",
         );
         let mut account = status.to_string();
-        if let Some(text) = text.ok().filter(|text| outcome != Outcome::Done && !text.trim().is_empty()) {
+        // Only in JSON of the usual form can a field be found. So text is dropped, and an error isn't quoted.
+        let redacts = !self.call.redact.is_empty();
+        self.call.redact.iter().for_each(|path| redact(&mut response, path));
+        if redacts && response.is_string() {
+            response = Value::Null;
+        }
+        let (link, flaw) = match link {
+            Ok(link) => (link.map(|link| self.scrub(link, DISTINCT_SECRET)), flaw),
+            Err(why) => (None, Some(why)),
+        };
+        if let Some(text) =
+            text.ok().filter(|text| outcome != Outcome::Done && !redacts && !text.trim().is_empty())
+        {
             account =
                 format!("{account}: {}", self.scrub(text, 1).trim().chars().take(QUOTED).collect::<String>());
         }
-        Attempt { outcome, status: Some(status.as_u16()), response, flaw, retry_after, account }
+        Attempt { outcome, status: Some(status.as_u16()), response, flaw, retry_after, link, account }
+    }
+
+    fn secret_parameters(&self) -> Vec<&str> {
+        let own = self.call.arguments.iter().filter_map(secret_parameter);
+        let auth = if let Some(SystemAuth::ApiKeyQuery { query, .. }) = &self.system.auth {
+            Some(query.as_str())
+        } else {
+            None
+        };
+        own.chain(auth).collect()
     }
 
     /// Some systems quote the request back, credentials and all.
@@ -190,6 +224,35 @@ impl<'a> Dial<'a> {
         }
         text
     }
+}
+
+fn secret_parameter(argument: &Argument) -> Option<&str> {
+    if let (Slot::Query(name), Source::Secret(_)) = (&argument.slot, &argument.source) {
+        Some(name)
+    } else {
+        None
+    }
+}
+
+/// The call for a page after the first.
+fn continued(call: &Call, cursor: &Value) -> Call {
+    let mut call = call.clone();
+    if let Some(Paging::Cursor(paging)) = &call.page {
+        call.arguments.retain(|argument| argument.slot != paging.slot);
+        let source = Source::Constant(cursor.clone());
+        call.arguments.push(Argument {
+            slot: paging.slot.clone(),
+            source,
+            optional: false,
+            style: Default::default(),
+        });
+    } else {
+        call.path = request::plain(cursor);
+        call.arguments.retain(|argument| {
+            matches!(argument.slot, Slot::Header(_) | Slot::Body(_)) || secret_parameter(argument).is_some()
+        });
+    }
+    call
 }
 
 fn assemble(

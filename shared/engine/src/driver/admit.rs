@@ -11,12 +11,13 @@ use ontact_model::{
 use ontact_rdf::{Iri, OrderedSet, View};
 use ontact_script::Machine;
 
-use super::{Driver, Flow, Halt, Origin, Step, astray, lock::Turn, top};
+use super::{Driver, Flow, Halt, Origin, Step, astray, top};
 use crate::{
     Refusal,
     cache::Lookup,
     digest,
-    records::{Effect, Failure, Frame, Happening, Invocation, Purpose, State, Status},
+    records::{Effect, Failure, Frame, Happening, Invocation, Listing, Purpose, State, Status},
+    results::Producer,
     road::{Admitted, Road, own_facts, preview},
     session::{Stop, consent_label},
 };
@@ -30,13 +31,17 @@ impl Driver<'_> {
     }
 
     /// Nothing has happened to the target, and nothing will.
-    fn skip(&mut self, failure: Failure) -> Flow {
+    pub(super) fn skip(&mut self, failure: Failure) -> Flow {
+        self.release_lock();
         self.target.stack.clear();
         self.record_failure(failure);
         self.end(Status::Skipped)
     }
 
     async fn pass(&mut self) -> Step {
+        if let Some(flow) = self.refresh().await? {
+            return Ok(flow);
+        }
         let (engine, snapshot, run) = (self.engine(), self.snapshot.clone(), self.session.head.run.clone());
         let depth = self.target.stack.len();
         let mut admitted = match self.judge(&snapshot, depth - 1).await? {
@@ -84,12 +89,15 @@ impl Driver<'_> {
         if let Some(flow) = self.obtain_consent(&admitted, saga, requests)? {
             return Ok(flow);
         }
-        if let Some(subject) = subject.filter(|_| mutates) {
-            match self.take_lock(subject).await? {
-                Turn::Ours => {}
-                Turn::Later => return Ok(self.wait_a_turn()),
-                Turn::Blocked(reason) => return Err(Halt::Failed(Failure::new("locked", reason))),
+        match subject.filter(|_| mutates) {
+            Some(subject) => {
+                if let Some(flow) = self.lock(subject).await? {
+                    return Ok(flow);
+                }
             }
+            // A script holds no lock of its own once its subject has been refreshed.
+            None if action.kind == Kind::Mutation => self.release_lock(),
+            None => {}
         }
         self.start(admitted, ticket)
     }
@@ -145,7 +153,7 @@ impl Driver<'_> {
         saga: &Saga,
         admitted: &mut Admitted<'_>,
         invocation: &Invocation,
-    ) -> Result<Vec<Request>, Halt> {
+    ) -> Result<Vec<Option<Request>>, Halt> {
         let (engine, located, subject) = (self.engine(), &mut admitted.located, invocation.subject.as_ref());
         located.inputs.functions = engine
             .evaluate_functions(snapshot, saga.calls(), || self.known.own_facts(subject, &located.payload))
@@ -155,8 +163,14 @@ impl Driver<'_> {
         }
         let check = |view: &dyn View| preview::check_target(snapshot, view, located, subject);
         self.known.read(&*engine.ports.graph, snapshot, check).await?.map_err(Halt::Failed)?;
-        preview::requests(saga, Scope::new(&located.inputs, invocation.actor(&self.session.head.run)))
-            .map_err(Halt::Failed)
+        let run = self.session.head.run.clone();
+        let scope = located.scope(snapshot, invocation.actor(&run));
+        let requests = preview::requests(saga, scope).map_err(Halt::Failed)?;
+        if !saga.writes.is_empty() && !saga.writes.iter().any(|write| write.source.is_late()) {
+            let producer = Producer { snapshot, action: located.dispatched.action, subject };
+            self.judge_result(producer, &producer.of_writeback(saga, scope).map_err(Halt::Failed)?).await?;
+        }
+        Ok(requests)
     }
 
     /// `None` once everyone who must has said yes to these very calls.
@@ -164,7 +178,7 @@ impl Driver<'_> {
         &mut self,
         admitted: &Admitted<'_>,
         saga: Option<&Saga>,
-        requests: Vec<Request>,
+        requests: Vec<Option<Request>>,
     ) -> Result<Option<Flow>, Halt> {
         let (action, frame) = (admitted.located.dispatched.action, top(&mut self.target)?);
         let wanted = outstanding(&admitted.authorized, &frame.permit.given);
@@ -201,9 +215,13 @@ impl Driver<'_> {
         let label =
             consent_label(frame.invocation.actor(&self.session.head.run), consent, &action.name, target);
         let mut task = self.session.task(Purpose::Proceed(consent.clone()), label);
+        task.warn_of_pivot(preview::is_irreversible(&self.snapshot, action, &calls));
         (task.action, task.subject, task.calls) =
             (action.name.clone(), frame.invocation.subject.clone(), calls);
         task.payload = Scope::new(&admitted.located.inputs, &self.session.head.run.actor).payload();
+        // Nothing is locked while a person decides, so the subject is refreshed again afterwards.
+        frame.refreshed = None;
+        self.release_lock();
         self.session.ask(task);
         Ok(Some(Flow::Go))
     }
@@ -233,7 +251,17 @@ impl Driver<'_> {
                 self.provisional = action.kind == Kind::Mutation;
                 let effect = Effect::new(action.iri.clone(), frame.serial, locked.cloned(), located.inputs);
                 let effect = Box::new(Effect { agent: frame.invocation.agent.clone(), resets, ..effect });
-                State::Calling { effect, next: 0, began, before, healing: None }
+                let listing = saga.is_listing().then(|| Box::new(Listing::new(began)));
+                State::Calling {
+                    effect,
+                    next: 0,
+                    began,
+                    before,
+                    healing: None,
+                    waited: 0,
+                    waiting: None,
+                    listing,
+                }
             }
             Handler::Script(script) => State::Scripting {
                 machine: Machine::new(&script.program),
@@ -273,8 +301,18 @@ fn same_overload(earlier: &Iri, now: &Action) -> Result<(), Refusal> {
 fn changed_by<'s>(snapshot: &'s Snapshot, action: &Action, saga: &'s Saga) -> OrderedSet<&'s Iri> {
     let arguments =
         saga.steps.iter().filter_map(|step| step.compensation.as_ref()).flat_map(|call| &call.arguments);
-    let sent_back = arguments
-        .filter_map(|argument| if let Source::Before(path) = &argument.source { path.first() } else { None });
+    let sent_back = arguments.flat_map(|argument| {
+        let plain = if let Source::Before(path) = &argument.source { path.first() } else { None };
+        let read = argument.source.expressions().filter_map(|expression| expression.reads().field("before"));
+        plain
+            .map(String::as_str)
+            .into_iter()
+            .chain(read.flat_map(|before| before.fields().map(|(name, _)| name)))
+    });
     let class = action.subject.as_ref().and_then(|class| snapshot.class(class));
-    saga.writeback.iter().chain(sent_back).filter_map(|name| Some(&class?.field(name)?.property)).collect()
+    saga.written_back()
+        .map(String::as_str)
+        .chain(sent_back)
+        .filter_map(|name| Some(&class?.field(name)?.property))
+        .collect()
 }

@@ -42,11 +42,13 @@ impl Driver<'_> {
                 Ok(Flow::Go)
             }
             Purpose::Proceed(_) | Purpose::Question { .. } => Err(Halt::Failed(answer.refusal(task))),
-            Purpose::Doubt | Purpose::Stuck => {
+            Purpose::Doubt | Purpose::Stuck | Purpose::Halted { .. } => {
                 self.mark_lock(None);
                 self.target.reason = None;
                 self.session.head.status = Status::Running;
-                if self.target.undo.is_some() {
+                if let Purpose::Halted { step, .. } = task.purpose {
+                    self.go_forward(step, answer, &by)
+                } else if self.target.undo.is_some() {
                     self.settle_undo(answer, &by)
                 } else {
                     self.settle_step(answer, &by)
@@ -57,13 +59,14 @@ impl Driver<'_> {
 
     fn settle_step(&mut self, answer: Answer, by: &str) -> Step {
         if answer.is(choice::HAPPENED) {
-            return self.step_happened(answer.response.unwrap_or_default());
+            return self.step_over(Some(answer.response.unwrap_or_default()));
         }
-        let error = std::mem::take(&mut self.target.attempts).error;
-        Err(Halt::Failed(Failure::new(
+        let error = std::mem::take(&mut self.target.attempts.error);
+        self.target.attempts.restart(true);
+        self.step_failed(Failure::new(
             "call_failed",
             format!("{by} says that the call didn't happen; it had ended in: {error}"),
-        )))
+        ))
     }
 
     fn settle_undo(&mut self, answer: Answer, by: &str) -> Step {

@@ -9,7 +9,7 @@ use crate::{
     Engine,
     calls::{Dial, Rules, Verdict},
     digest,
-    records::{Event, Happening, Purpose, Setback, Target},
+    records::{Event, Happening, Purpose, Setback},
     road::preview,
     session::{MARGIN, Session},
 };
@@ -26,6 +26,8 @@ pub(super) struct Job<'a> {
     pub lane: Lane,
     /// The invocation's serial number.
     pub serial: usize,
+    /// For a page after the first.
+    pub cursor: Option<Value>,
 }
 
 pub(super) enum Made {
@@ -37,12 +39,13 @@ pub(super) enum Made {
 }
 
 /// Gives the values for a call's sources, out of the target's own state.
-pub(super) type Sources = for<'a> fn(&'a Session<'_>, &'a Target) -> Option<Scope<'a>>;
+pub(super) type Sources = for<'a> fn(&'a Driver<'_>) -> Option<Scope<'a>>;
 
 impl Driver<'_> {
     pub(super) async fn make(&mut self, job: &Job<'_>, sources: Sources) -> Result<Made, Halt> {
         let (engine, attempts) = (self.engine(), &self.target.attempts);
-        let timeout = Engine::system(job.snapshot, job.call)?.timeout;
+        let system = Engine::system(job.snapshot, job.call)?;
+        let timeout = system.timeout;
         if !attempts.may_send(&job.rules, engine.now() + timeout) {
             return Ok(made(attempts.give_up(&job.rules)));
         }
@@ -52,9 +55,15 @@ impl Driver<'_> {
         if !self.session.has_time_for(timeout) {
             return Ok(Made::NotYet(Flow::HandOver));
         }
+        let pass = match engine.pass_for(&job.call.system, system).await {
+            Ok(_) if !self.session.has_time_for(timeout) => return Ok(Made::NotYet(Flow::HandOver)),
+            Ok(pass) => pass,
+            Err(later) => return Ok(Made::NotYet(Flow::Pause(later, job.lane))),
+        };
         let key = idempotency_key(&self.session, job, attempts.round);
-        let scope = sources(&self.session, &self.target).ok_or_else(super::astray)?;
-        let dial = match Dial::prepare(engine, job.snapshot, job.call, scope, &key).await {
+        let scope = sources(self).ok_or_else(super::astray)?;
+        let dial = match Dial::prepare(engine, job.snapshot, job.call, scope, &key, job.cursor.as_ref()).await
+        {
             Err(crate::road::Fault::Failed(failure)) => {
                 self.target.attempts.error = failure.message;
                 return Ok(made(self.target.attempts.give_up(&job.rules)));
@@ -76,7 +85,7 @@ impl Driver<'_> {
                 return Ok(held.map(|()| Made::NotYet(Flow::Go))?);
             }
         }
-        let verdict = dial.send(&mut self.target.attempts, &job.rules).await;
+        let verdict = dial.send(pass, &mut self.target.attempts, &job.rules).await;
         let detail = format!(
             "{} {} {}: {}",
             job.call.system, job.call.method, job.call.path, self.target.attempts.error
@@ -114,8 +123,7 @@ impl Driver<'_> {
             .or(self.target.subject.as_ref())
             .cloned();
         if let Some((job, sources)) = about {
-            let request =
-                sources(&self.session, &self.target).and_then(|scope| preview::request(job.call, scope).ok());
+            let request = sources(self).and_then(|scope| preview::request(job.call, scope).ok());
             task.calls.extend(request.map(|request| preview::shown(job.step, job.call, request)));
         }
         tracing::error!(

@@ -22,10 +22,13 @@ impl Driver<'_> {
         saga: &Saga,
     ) -> Step {
         let frame = top(&mut self.target)?;
+        if frame.listing().is_ok_and(|listing| listing.complete) {
+            return self.end_listing(action, saga).await;
+        }
         let (subject, serial) = (frame.invocation.subject.clone(), frame.serial);
         let producer = Producer { snapshot, action, subject: subject.as_ref() };
         let patch = self.patch(snapshot, (action, saga))?;
-        let scope = saga::sources(&self.session, &self.target).ok_or_else(astray)?;
+        let scope = saga::sources(self).ok_or_else(astray)?;
         let judged = match producer.of_saga(saga, scope, &unique(&self.session, serial), patch.as_ref()) {
             Ok(draft) => self.judge_result(producer, &draft).await,
             Err(failure) => Err(Halt::Failed(failure)),
@@ -38,6 +41,10 @@ impl Driver<'_> {
             self.healed(snapshot, (action, saga), patch, &conclusion.edits)?;
         }
 
+        if saga.is_listing() {
+            return self.take_page(action, saga, conclusion).await;
+        }
+
         let frame = top(&mut self.target)?;
         let State::Calling { mut effect, began, before, .. } =
             std::mem::replace(&mut frame.state, State::Admitting)
@@ -45,8 +52,10 @@ impl Driver<'_> {
             return Err(astray());
         };
         if action.kind == Kind::Query {
-            // The answer is only as new as the question, so a write that came in between stands.
-            return self.conclude(Conclusion { stamp: began, ..conclusion }, None).await;
+            // The answer is only as new as the question, so a write that came in between stands. Under a
+            // refresh's lock none can have, and the answer must not lose to a clock that was ahead.
+            let stamp = if frame.invocation.refreshes { conclusion.stamp } else { began };
+            return self.conclude(Conclusion { stamp, ..conclusion }, None).await;
         }
         for edit in conclusion.edits.iter_mut().filter(|edit| Some(&edit.subject) == subject.as_ref()) {
             let reset = effect.resets.iter().position(|(property, _)| *property == edit.property);
@@ -132,7 +141,7 @@ impl Driver<'_> {
             action: &action.iri,
             say: say(target),
             undo: None,
-            locked: target.lock.as_ref().map(|(subject, _)| subject),
+            locked: target.lock.as_ref().filter(|_| mutated).map(|(subject, _)| subject),
         };
         authorship.write(&mut change, &conclusion.edits, stamp);
         if let Some(ended) = head.ended.filter(|_| head.number.is_none()) {
@@ -146,11 +155,12 @@ impl Driver<'_> {
         }
         engine.ports.graph.apply(&change).await?;
 
-        if let Some((_, lock)) = &mut self.target.lock {
-            lock.stamp = stamp;
-        }
-        self.release_lock();
+        // A lock that is held during a Query is that of the Mutation which it refreshes.
         if mutated {
+            if let Some((_, lock)) = &mut self.target.lock {
+                lock.stamp = stamp;
+            }
+            self.release_lock();
             self.outdate_cache();
         }
         let frame = top(&mut self.target)?;
@@ -174,6 +184,13 @@ impl Driver<'_> {
         self.target.stack.pop();
         self.known = Known::default();
         self.target.waits = 0;
+        let now = self.engine().now();
+        if let Some(frame) =
+            self.target.stack.last_mut().filter(|frame| matches!(frame.state, State::Admitting))
+        {
+            frame.refreshed = Some(now);
+            return Flow::Go;
+        }
         match self.target.stack.last_mut().map(|frame| &mut frame.state) {
             Some(State::Scripting { machine, .. }) => machine.returned(output.nodes),
             Some(State::Reasoning(mind)) => mind.heard = Some(Ok(output.results)),

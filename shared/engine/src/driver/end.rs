@@ -12,13 +12,19 @@ use crate::{
 };
 
 impl Driver<'_> {
-    /// Any failure, under any handler, undoes the effects in reverse order.
-    pub(super) fn fail(&mut self, failure: Failure) -> Flow {
+    /// Any failure, under any handler, undoes the effects in reverse order, unless one of them is a pivot.
+    pub(super) fn fail(&mut self, mut failure: Failure, of_step: bool) -> Flow {
         if self.target.undo.is_some() {
             return self.stuck(&failure.message, None);
         }
         if self.contain(&failure) {
             return Flow::Go;
+        }
+        if self.abandon_refresh(&mut failure) {
+            return if self.target.stack.len() == 1 { self.skip(failure) } else { self.fail(failure, false) };
+        }
+        if let Some(why) = self.target.irreversible() {
+            return self.halt(failure, of_step, &why);
         }
         let (reason, by) = (failure.message.clone(), self.session.head.run.actor.sub.clone());
         self.record_failure(failure);
@@ -75,6 +81,11 @@ impl Driver<'_> {
             self.session.head.signals.cancel = None;
             return None;
         }
+        if let Some(why) = self.target.irreversible() {
+            self.session.head.signals.cancel = None;
+            self.decline_cancel(&why);
+            return None;
+        }
         let task = self.session.cancel_task(self.target.has_effects());
         match self.target.stack.last().map(|frame| &frame.state) {
             Some(State::Writing(_)) => return None,
@@ -94,12 +105,24 @@ impl Driver<'_> {
             _ => {}
         }
         if let Some(mut task) = task {
+            if self.target.stack.iter().any(|frame| frame.invocation.refreshes) {
+                return None;
+            }
+            // All that can still hold a lock here is a refresh that is over.
+            self.target.stack.iter_mut().for_each(|frame| frame.refreshed = None);
+            self.release_lock();
             task.subject.clone_from(&self.target.subject);
             self.session.ask(task);
             return Some(Flow::Go);
         }
         let cancel = self.session.take_cancel()?;
         Some(self.begin_undo(Status::Cancelled, cancel.reason, cancel.by, cancel.approved_by))
+    }
+
+    pub(super) fn decline_cancel(&mut self, why: &str) {
+        let reason = format!("not cancelled: {why}");
+        self.session.note(Happening::Cancel, reason.clone());
+        self.target.reason = Some(reason);
     }
 
     fn begin_undo(&mut self, ending: Status, reason: String, by: String, approved_by: Vec<String>) -> Flow {

@@ -87,7 +87,7 @@ impl Driver<'_> {
         if let Some(Healing { original, .. }) = frame.healing().and_then(Option::take) {
             return Err(unhealed(original, "it still doesn't with the model's patch".into()));
         }
-        let scope = saga::sources(&self.session, &self.target).ok_or_else(astray)?;
+        let scope = saga::sources(self).ok_or_else(astray)?;
         let exchange = (
             preview::request(&step.call, scope).ok(),
             scope.responses.and_then(|all| all.get(&step.name)).unwrap_or(&Value::Null),

@@ -5,9 +5,9 @@ use std::time::Duration;
 use ontact_ports::store::Expect;
 use ontact_rdf::Iri;
 
-use super::Driver;
+use super::{Driver, Flow, Halt};
 use crate::{
-    records::{Lock, Task, lock_key},
+    records::{Failure, Lock, Task, lock_key},
     session::Stop,
 };
 
@@ -20,6 +20,18 @@ pub(super) enum Turn {
 }
 
 impl Driver<'_> {
+    /// For a Mutation's first effect. `None` once it is ours.
+    pub(super) async fn lock(&mut self, subject: &Iri) -> Result<Option<Flow>, Halt> {
+        if self.target.lock.as_ref().is_some_and(|(held, _)| held == subject) {
+            return Ok(None);
+        }
+        match self.take_lock(subject).await? {
+            Turn::Ours => Ok(None),
+            Turn::Later => Ok(Some(self.wait_a_turn())),
+            Turn::Blocked(reason) => Err(Halt::Failed(Failure::new("locked", reason))),
+        }
+    }
+
     /// The subject must have been read already. That read counts only if it shows the last holder's write.
     pub(super) async fn take_lock(&mut self, subject: &Iri) -> Result<Turn, Stop> {
         // A release of our own may still wait for a commit. Until it has one, we would wait for ourselves.

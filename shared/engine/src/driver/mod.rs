@@ -9,15 +9,20 @@ mod answered;
 mod call;
 mod conclude;
 mod end;
+mod forward;
 mod heal;
 mod human;
 mod later_work;
 mod lock;
+mod mirror;
+mod pages;
 mod queries;
 mod reason;
+mod refresh;
 mod saga;
 mod script;
 mod undo;
+mod wait;
 
 use std::{sync::Arc, time::Duration};
 
@@ -55,6 +60,8 @@ enum Flow {
     HandOver,
     /// It has ended, or waits for a person.
     Rest,
+    /// Go on when an event comes, or else at that time.
+    Await(Time),
     /// The cache had the answer, so there is no run.
     Cached(Output),
 }
@@ -63,6 +70,8 @@ enum Flow {
 enum Halt {
     Stop(Stop),
     Failed(Failure),
+    /// The step under way has failed, and could be tried again or left out.
+    StepFailed(Failure),
 }
 
 impl<T: Into<Fault>> From<T> for Halt {
@@ -122,7 +131,8 @@ impl<'e> Driver<'e> {
             self.session.depth = self.target.stack.len().saturating_sub(1);
             let flow = match self.step().await {
                 Ok(flow) => flow,
-                Err(Halt::Failed(failure)) => self.fail(failure),
+                Err(Halt::Failed(failure)) => self.fail(failure, false),
+                Err(Halt::StepFailed(failure)) => self.fail(failure, true),
                 Err(Halt::Stop(Stop::Contended)) => self.wait_a_turn(),
                 Err(Halt::Stop(Stop::Unavailable(cause))) if self.session.is_stored() => {
                     tracing::warn!(run = self.session.head.run.id, %cause, "waiting for a service");
@@ -133,6 +143,12 @@ impl<'e> Driver<'e> {
             let (due, lane) = match flow {
                 Flow::Go => continue,
                 Flow::Rest => return self.rest().await,
+                Flow::Await(until) => {
+                    self.engine().keep(&self.snapshot).await?;
+                    self.session.doze(WorkRef::Target(&self.target), until).await?;
+                    self.engine().nudge(Lane::Work, &self.session.key, until).await;
+                    return Ok(());
+                }
                 Flow::Cached(output) => {
                     self.cached = Some(output);
                     return Ok(());
@@ -242,10 +258,13 @@ impl<'e> Driver<'e> {
 
     /// Another run has the subject.
     fn wait_a_turn(&mut self) -> Flow {
-        self.wait(
-            Duration::from_millis(2),
-            Duration::from_millis(if self.target.waits < 100 { 250 } else { 5000 }),
-        )
+        // A holder that waits for an event may take hours.
+        let longest = match self.target.waits {
+            0..100 => 250,
+            100..200 => 5000,
+            _ => 60_000,
+        };
+        self.wait(Duration::from_millis(2), Duration::from_millis(longest))
     }
 }
 

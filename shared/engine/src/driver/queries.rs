@@ -60,10 +60,10 @@ impl Driver<'_> {
         let mut drafts = Vec::new();
         for (number, (admitted, invocation)) in admitted.iter().zip(invocations).enumerate() {
             let Some(Some(responses)) = fetched.next().await.transpose()? else { break };
-            let (dispatched, inputs) = (&admitted.located.dispatched, &admitted.located.inputs);
+            let dispatched = &admitted.located.dispatched;
             let producer =
                 Producer { snapshot, action: dispatched.action, subject: invocation.subject.as_ref() };
-            let scope = Scope { responses: Some(&responses), ..Scope::new(inputs, &actor) };
+            let scope = Scope { responses: Some(&responses), ..admitted.located.scope(snapshot, &actor) };
             let name = unique(&self.session, self.target.invocations + number);
             let draft = dispatched.handler.saga().filter(|_| !responses.is_empty()).map(|saga| {
                 producer.of_saga(saga, scope, &name, self.target.healed.get(&dispatched.action.iri))
@@ -151,7 +151,7 @@ impl Driver<'_> {
                 } else {
                     road.decide(&located, invocation).ok()?
                 };
-            (authorized.consents().is_empty() && located.dispatched.handler.saga().is_some())
+            (authorized.consents().is_empty() && located.dispatched.handler.saga().is_some_and(is_plain))
                 .then_some(Admitted { located, authorized })
         };
         // The first is tried alone, so that a script of nested scripts doesn't admit every row for each row.
@@ -197,14 +197,21 @@ async fn fetch(
             if !pause.is_zero() {
                 engine.ports.clock.sleep(pause).await;
             }
+            let pass = match engine.pass_for(&step.call.system, system).await {
+                Ok(pass) => pass,
+                Err(later) => {
+                    attempts.not_before = later;
+                    continue;
+                }
+            };
             let scope = Scope {
                 responses: Some(&responses),
                 run: Some(&run.id),
-                ..Scope::new(&admitted.located.inputs, actor)
+                ..admitted.located.scope(snapshot, actor)
             };
-            match Dial::prepare(engine, snapshot, &step.call, scope, &key)
+            match Dial::prepare(engine, snapshot, &step.call, scope, &key, None)
                 .await?
-                .send(&mut attempts, &rules)
+                .send(pass, &mut attempts, &rules)
                 .await
             {
                 Verdict::Again => {}
@@ -217,6 +224,11 @@ async fn fetch(
         responses.insert(step.name.clone(), response);
     }
     Ok(Some(responses))
+}
+
+/// Each of its steps is made exactly once.
+fn is_plain(saga: &Saga) -> bool {
+    !saga.is_listing() && saga.steps.iter().all(|step| !step.optional && step.when.is_none())
 }
 
 fn heals(admitted: &Admitted<'_>) -> bool {

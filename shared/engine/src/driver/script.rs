@@ -125,5 +125,11 @@ fn invocation(
             None => drop(payload.insert(property.local_name().to_owned(), value)),
         }
     }
-    Ok(Invocation { action: named.clone(), subject, payload: Arc::new(payload), ..above.clone() })
+    Ok(Invocation {
+        action: named.clone(),
+        subject,
+        payload: Arc::new(payload),
+        refreshes: false,
+        ..above.clone()
+    })
 }

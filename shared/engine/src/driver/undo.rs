@@ -21,18 +21,12 @@ use crate::{
     provenance::Authorship,
     records::{Edit, Effect, Failure, Happening, Phase, Purpose, Status, Target, Undo, same_values},
     road::Road,
-    session::Session,
 };
 
-fn sources<'a>(session: &'a Session<'_>, target: &'a Target) -> Option<Scope<'a>> {
-    let (effect, run) = (target.effects.last()?, &session.head.run);
-    Some(Scope {
-        responses: Some(&effect.responses),
-        written: Some(&target.undo.as_ref()?.written),
-        run: Some(&run.id),
-        cancel_reason: Some(&target.undo.as_ref()?.reason),
-        ..Scope::new(&effect.inputs, effect.agent.as_ref().unwrap_or(&run.actor))
-    })
+fn sources<'a>(driver: &'a Driver<'_>) -> Option<Scope<'a>> {
+    let undo = driver.target.undo.as_ref()?;
+    let scope = driver.scope_of(driver.target.effects.last()?)?;
+    Some(Scope { written: Some(&undo.written), cancel_reason: Some(&undo.reason), ..scope })
 }
 
 fn parts(target: &mut Target) -> Result<(&mut Undo, &mut Effect), Halt> {
@@ -108,9 +102,7 @@ impl Driver<'_> {
 
     fn leave_alone(&mut self, why: &str) -> Flow {
         self.target.undo = None;
-        let reason = format!("not cancelled: {why}");
-        self.session.note(Happening::Cancel, reason.clone());
-        self.target.reason = Some(reason);
+        self.decline_cancel(why);
         self.end(Status::Succeeded)
     }
 
@@ -146,6 +138,7 @@ impl Driver<'_> {
             durable: true,
             lane: Lane::Compensation,
             serial,
+            cursor: None,
         };
         let made = self.make(&job, sources).await?;
         let attempts = &self.target.attempts;

@@ -41,6 +41,9 @@ pub(crate) struct Plan {
     pub denied: usize,
     /// What its allowed targets need between them.
     pub consents: Vec<Consent>,
+    /// Some allowed target may come to a pivot.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub irreversible: bool,
     pub stage: Stage,
 }
 

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use ontact_model::{Action, Snapshot, dispatch::lineage, policy, source::Scope};
+use ontact_model::{Action, Snapshot, dispatch::lineage, policy};
 use ontact_ports::{Lane, Time, store::Expect};
 use ontact_rdf::View;
 
@@ -201,13 +201,13 @@ impl<'e> Planner<'e> {
             requests = match self.engine.evaluate_functions(&self.snapshot, saga.calls(), own).await {
                 Ok(values) => {
                     located.inputs.functions = values;
-                    preview::requests(saga, Scope::new(&located.inputs, &self.plan.actor))
+                    preview::requests(saga, located.scope(&self.snapshot, &self.plan.actor))
                 }
                 Err(Fault::Failed(failure)) => Err(failure),
                 Err(Fault::Unavailable(cause)) => return Err(cause.into()),
             };
         }
-        let key = located.key;
+        let key = located.key.clone();
         Ok(match requests {
             Ok(requests) => {
                 authorized
@@ -215,13 +215,16 @@ impl<'e> Planner<'e> {
                     .iter()
                     .for_each(|consent| policy::add(&mut self.plan.consents, consent.clone()));
                 let handler = Some(located.dispatched.action.iri.clone());
+                let calls = preview::calls(saga, requests);
+                self.plan.irreversible = self.plan.irreversible
+                    || preview::is_irreversible(&self.snapshot, located.dispatched.action, &calls);
                 Entry {
                     subject,
                     key,
                     allowed: true,
                     reason: authorized.reason().to_owned(),
-                    calls: preview::calls(saga, requests),
-                    changes: preview::changes(saga, Scope::new(&located.inputs, &self.plan.actor)),
+                    calls,
+                    changes: preview::changes(saga, located.scope(&self.snapshot, &self.plan.actor)),
                     handler,
                 }
             }

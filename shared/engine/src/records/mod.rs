@@ -3,6 +3,7 @@
 //! A record is one format byte and then JSON. A run can outlive the release that began it, so a new field
 //! needs a serde default, and an existing one keeps its name and meaning.
 
+mod listing;
 mod lock;
 mod run;
 mod target;
@@ -12,10 +13,11 @@ mod timeline;
 use std::time::Duration;
 
 use bytes::Bytes;
+pub(crate) use listing::*;
 pub(crate) use lock::*;
 use ontact_ports::{
     Lane, Time, Unavailable,
-    store::{CommitError, Expect, Index, Item, Listing, Version, Write},
+    store::{CommitError, Expect, Index, Item, Listing as Place, Version, Write},
 };
 pub use run::Status;
 pub(crate) use run::*;
@@ -63,12 +65,8 @@ pub(crate) fn decode<T: DeserializeOwned>(
 }
 
 /// An item's place among the work that is due. The sweeper reads the lane back from it.
-pub(crate) fn due_listing(key: &str, due: Time, lane: Lane) -> Listing {
-    Listing {
-        index: Index::Due,
-        group: DUE.into(),
-        order: format!("{} {} {key}", due.sortable(), lane.name()),
-    }
+pub(crate) fn due_listing(key: &str, due: Time, lane: Lane) -> Place {
+    Place { index: Index::Due, group: DUE.into(), order: format!("{} {} {key}", due.sortable(), lane.name()) }
 }
 
 pub(crate) const DUE: &str = "due";

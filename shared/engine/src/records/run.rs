@@ -119,6 +119,9 @@ pub(crate) struct Signals {
     /// The pages on which a target's status has changed since it was counted.
     #[serde(skip_serializing_if = "is_default")]
     pub recount: BTreeSet<usize>,
+    /// An event may have come for the step that waits.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mail: bool,
 }
 
 /// The part of a record that doesn't depend on what kind of work it holds.

@@ -12,7 +12,7 @@ use ontact_script::Machine;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Lock, Run, Status, is_default};
+use super::{Failure, Listed, Listing, Lock, Run, Status, is_default};
 use crate::{
     agent::{
         Mind,
@@ -62,6 +62,30 @@ pub(crate) struct Target {
     /// The actions whose responses had to be read another way.
     #[serde(skip_serializing_if = "is_default")]
     pub healed: BTreeMap<Iri, Patch>,
+    /// The pivots that have happened. With any, it only goes forward.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pivots: Vec<Pivot>,
+    /// The failure after a pivot that an operator is being asked about.
+    #[serde(skip_serializing_if = "is_default")]
+    pub halted: Option<Failure>,
+    /// What its last listing came to.
+    #[serde(skip_serializing_if = "is_default")]
+    pub listed: Option<Listed>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Pivot {
+    /// The invocation's serial number.
+    pub serial: usize,
+    /// The action's CURIE.
+    pub action: String,
+    pub step: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Waiting {
+    pub event: String,
+    pub until: Time,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -79,11 +103,31 @@ pub(crate) struct Invocation {
     /// A completion that the runtime asks for. It takes no policy, and is neither cached nor written to the graph.
     #[serde(default, skip_serializing_if = "is_default")]
     pub internal: bool,
+    /// Neither it nor what its script calls is answered from the cache.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fresh: bool,
+    /// It refreshes the subject of the Mutation below it, and takes no policy of its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub refreshes: bool,
 }
 
 impl Invocation {
     pub fn new(action: Iri, subject: Option<Iri>, payload: Arc<Map<String, Value>>) -> Self {
-        Self { action, subject, payload, grants: Vec::new(), agent: None, internal: false }
+        Self {
+            action,
+            subject,
+            payload,
+            grants: Vec::new(),
+            agent: None,
+            internal: false,
+            fresh: false,
+            refreshes: false,
+        }
+    }
+
+    /// Whether the runtime made it, rather than a caller or a script.
+    pub fn is_unasked(&self) -> bool {
+        self.internal || self.refreshes
     }
 
     /// Whom policy is asked about.
@@ -103,6 +147,9 @@ pub(crate) struct Frame {
     /// Where its result is to be cached.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ticket: Option<Ticket>,
+    /// When its subject was refreshed, under the lock that is still held.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub refreshed: Option<Time>,
     pub state: State,
 }
 
@@ -133,6 +180,13 @@ pub(crate) enum State {
         before: Entity,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         healing: Option<Healing>,
+        /// How many of its waits are over.
+        #[serde(default, skip_serializing_if = "is_default")]
+        waited: usize,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        waiting: Option<Waiting>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        listing: Option<Box<Listing>>,
     },
     Scripting {
         machine: Machine,
@@ -264,10 +318,29 @@ impl Target {
             handler: None,
             permit: Permit::default(),
             ticket: None,
+            refreshed: None,
             state: State::Admitting,
         };
         self.stack.push(frame);
         self.invocations += 1;
+    }
+
+    /// Why it can't be cancelled, if it can't.
+    pub fn irreversible(&self) -> Option<String> {
+        let Pivot { action, step, .. } = self.pivots.first()?;
+        Some(format!("step {step} of {action} is a pivot, which has happened and can't be undone"))
+    }
+
+    pub fn waiting(&self) -> Option<&Waiting> {
+        if let State::Calling { waiting, .. } = &self.stack.last()?.state { waiting.as_ref() } else { None }
+    }
+
+    /// Why it has its status.
+    pub fn account(&self) -> Option<String> {
+        let waiting = self
+            .waiting()
+            .map(|Waiting { event, until }| format!("waiting for the event {event} until {until}"));
+        waiting.or_else(|| self.reason.clone())
     }
 
     /// Whether anything stands that an undo would take back.

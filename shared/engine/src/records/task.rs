@@ -37,6 +37,9 @@ pub(crate) enum Purpose {
     Doubt,
     /// An effect can't be undone.
     Stuck,
+    /// Something has failed after a pivot: a `step`, or else the invocation. With a `sole` pivot, an operator may
+    /// say that it came to nothing.
+    Halted { step: bool, sole: bool },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -57,6 +60,8 @@ pub(crate) struct Task {
     /// For a question: the JSON Schema of the fields that the person fills in.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fields: Option<Value>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub irreversible: bool,
     pub opened: Time,
     pub expires: Option<Time>,
 }
@@ -96,13 +101,19 @@ pub(crate) fn task_key(id: &str) -> String {
     format!("task/{id}")
 }
 
+impl Purpose {
+    pub fn is_attention(&self) -> bool {
+        matches!(self, Self::Doubt | Self::Stuck | Self::Halted { .. })
+    }
+}
+
 impl Task {
     pub fn kind(&self) -> &'static str {
         match self.purpose {
             Purpose::Proceed(Consent::Escalation) | Purpose::Cancel(Consent::Escalation) => "escalation",
             Purpose::Proceed(_) | Purpose::Cancel(_) => "approval",
             Purpose::Question { .. } => "question",
-            Purpose::Doubt | Purpose::Stuck => "attention",
+            Purpose::Doubt | Purpose::Stuck | Purpose::Halted { .. } => "attention",
         }
     }
 
@@ -111,12 +122,21 @@ impl Task {
             Purpose::Proceed(_) | Purpose::Cancel(_) => vec![choice::APPROVE, choice::REJECT],
             Purpose::Question { choices, .. } => choices.iter().map(String::as_str).collect(),
             Purpose::Doubt => vec![choice::HAPPENED, choice::DID_NOT_HAPPEN],
-            Purpose::Stuck => vec![choice::RETRY, choice::ACCEPT],
+            Purpose::Stuck | Purpose::Halted { sole: false, .. } => vec![choice::RETRY, choice::ACCEPT],
+            Purpose::Halted { .. } => vec![choice::RETRY, choice::ACCEPT, choice::DID_NOT_HAPPEN],
         }
     }
 
     pub fn is_attention(&self) -> bool {
-        matches!(self.purpose, Purpose::Doubt | Purpose::Stuck)
+        self.purpose.is_attention()
+    }
+
+    /// Says so on a task whose yes may lead to a pivot.
+    pub fn warn_of_pivot(&mut self, irreversible: bool) {
+        self.irreversible = irreversible;
+        if irreversible {
+            self.label.push_str(", which can't be undone");
+        }
     }
 }
 

@@ -25,6 +25,12 @@ pub(crate) enum Happening {
     /// An agent's tool call was refused, or its result was.
     Tool,
     Healed,
+    /// A step was left out, by its `when` or by an operator.
+    Skipped,
+    /// A step began to wait for an event, or got it.
+    Event,
+    /// A listing ended.
+    Listed,
     Asked,
     Answered,
     /// A task expired, or a cancel withdrew it.

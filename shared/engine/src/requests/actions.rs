@@ -64,6 +64,8 @@ pub(crate) fn describe(snapshot: &Snapshot, action: &Action) -> Value {
             let mut described = call(&step.call);
             if let Some(object) = described.as_object_mut() {
                 object.shift_insert(0, "name".into(), step.name.as_str().into());
+                object.insert("pivot".into(), step.pivot.into());
+                object.insert("optional".into(), step.optional.into());
                 object.insert("compensation".into(), step.compensation.as_ref().map(call).into());
             }
             described

@@ -1,6 +1,6 @@
 //! Records a person's answer. The first valid one wins, and a worker of the human lane acts on it.
 
-use ontact_model::Actor;
+use ontact_model::{Actor, Snapshot, source::redact};
 use ontact_ports::{Lane, Time};
 use ontact_rdf::View;
 use serde::Deserialize;
@@ -11,7 +11,7 @@ use crate::{
     Engine, Refusal,
     driver::answer_facts,
     known::Known,
-    records::{Answer, Event, Happening, Purpose, Record, State, Status, Task, Work, run_key},
+    records::{Answer, Event, Happening, Purpose, Record, State, Status, Target, Task, Work, run_key},
 };
 
 /// How long an answer waits for a worker that is still putting the run to rest.
@@ -105,6 +105,9 @@ impl Engine {
             let deployed = self.snapshot();
             self.keep(&deployed).await?;
             (answer.response, answer.snapshot) = (reply.response.clone(), Some(deployed.id().to_owned()));
+            if let (Some(response), Work::Target(target)) = (&mut answer.response, &record.work) {
+                redact_for(&*self.snapshot_by_id(&record.head.run.snapshot).await?, target, response);
+            }
         }
         if let Work::Target(target) = &record.work
             && matches!(
@@ -123,6 +126,17 @@ impl Engine {
             answer.facts = Some(facts.map_err(Refusal::InvalidPayload)?);
         }
         Ok(answer)
+    }
+}
+
+/// What an operator says that a system answered is stored like its own answer.
+fn redact_for(snapshot: &Snapshot, target: &Target, response: &mut Value) {
+    let under_way = target.stack.last().and_then(|frame| frame.handler.as_ref());
+    let action = under_way.or(target.effects.last().map(|effect| &effect.action));
+    if let Some(saga) = action.and_then(|iri| snapshot.action(iri)?.handler.as_ref()?.saga()) {
+        let paths =
+            saga.calls().flat_map(|call| &call.redact).chain(saga.waits.iter().flat_map(|wait| &wait.redact));
+        paths.for_each(|path| redact(response, path));
     }
 }
 

@@ -16,6 +16,11 @@ use crate::{
     records::{Cancel, Head, Involved, Record, Status, Target, Work},
 };
 
+fn refuse_past_pivot(record: &Record) -> Result<(), Refusal> {
+    let why = if let Work::Target(target) = &record.work { target.irreversible() } else { None };
+    why.map_or(Ok(()), |why| Err(Refusal::Conflict(format!("the run can't be cancelled: {why}"))))
+}
+
 impl Engine {
     pub async fn cancel(
         &self,
@@ -28,6 +33,7 @@ impl Engine {
         let (own, deployed) = (self.snapshot_by_id(&record.head.run.snapshot).await?, self.snapshot());
         let snapshot = if deployed.action(&record.head.run.action).is_some() { &deployed } else { &own };
         let consents = self.cancel_consents(actor, &record, snapshot).await?;
+        refuse_past_pivot(&record)?;
         if record.head.status.is_final() && record.head.signals.cancel.is_none() {
             self.check_undoable(&own, &record).await?;
         }
@@ -52,7 +58,10 @@ impl Engine {
         if self.signal(&key, Lane::Compensation, tell).await? && cancel.consents.is_empty() {
             self.stop_targets(&key, &cancel).await?;
         }
-        self.await_run(&key, wait).await
+        let view = self.await_run(&key, wait).await?;
+        // A pivot that was under way has come first.
+        self.load(&key).await?.record.as_ref().map_or(Ok(()), refuse_past_pivot)?;
+        Ok(view)
     }
 
     /// A cancel is for an operator, or for the requester while they hold the action's roles.
@@ -130,6 +139,9 @@ impl Engine {
         head: &Head,
         target: &Target,
     ) -> Result<Option<String>, Refusal> {
+        if let Some(why) = target.irreversible() {
+            return Ok(Some(why));
+        }
         if target.effects.is_empty() {
             return Ok(Some("the run had no effect".into()));
         }

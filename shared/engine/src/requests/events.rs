@@ -8,7 +8,7 @@ use ontact_model::{
     Actor, Snapshot, Trigger, TriggerOn,
     expression::{Binding, Variables},
     json::nests_deeper,
-    source::{Inputs, Scope, Source},
+    source::{Scope, Source},
 };
 use ontact_ports::store::{Expect, Write};
 use serde_json::{Map, Value};
@@ -35,6 +35,10 @@ pub struct Event {
 }
 
 impl Event {
+    fn name(&self) -> String {
+        format!("the event {:.QUOTED$} from {:.QUOTED$}", self.id, self.source)
+    }
+
     /// Reads a CloudEvent in its JSON format, or an EventBridge event.
     pub fn from_json(mut json: Map<String, Value>) -> Result<Self, Refusal> {
         let malformed = |why: &str| Refusal::Malformed(format!("the event {why}"));
@@ -63,7 +67,8 @@ impl Event {
 /// Why a trigger fires, and what keeps it from firing twice for that.
 pub(super) struct Firing<'a> {
     pub trigger: &'a Trigger,
-    pub data: &'a Value,
+    /// What its sources read.
+    pub locals: Map<String, Value>,
     /// For the timeline.
     pub cause: String,
     pub run: String,
@@ -88,14 +93,8 @@ fn actor_of(trigger: &Trigger) -> Actor {
 }
 
 /// A field that the event lacks is left out of the payload, whose contract then decides.
-fn request_for(trigger: &Trigger, actor: &Actor, data: &Value) -> (Invoke, Option<Refusal>) {
-    // A path reads an event as it does a step's response.
-    let (inputs, responses) = (Inputs::default(), Map::from_iter([(String::new(), data.clone())]));
-    let scope = Scope { responses: Some(&responses), ..Scope::new(&inputs, actor) };
-    let get = |source: &Source| match source {
-        Source::Event(path) => scope.get(&Source::Step { name: String::new(), path: path.clone() }),
-        constant => scope.get(constant),
-    };
+fn request_for(trigger: &Trigger, locals: &Map<String, Value>) -> (Invoke, Option<Refusal>) {
+    let get = |source: &Source| Scope::local(source, locals);
     let payload = trigger.payload.iter().filter_map(|(name, source)| Some((name.clone(), get(source)?)));
     let request = Invoke {
         subject: trigger.subject.as_ref().and_then(get).and_then(|name| Some(name.as_str()?.to_owned())),
@@ -119,8 +118,21 @@ impl Engine {
         self.deliver(event, wait).await
     }
 
-    /// Gives the run of each trigger that wants the event. Delivered again, it gives the same ones and starts
-    /// nothing, so after an error it is safe to try again.
+    /// [`Self::deliver`], for a webhook whose signature has been checked. A signature may not cover the event's
+    /// type, so an id that has come as one type is refused as any other.
+    pub async fn receive(&self, event: Event, wait: Wait) -> Result<Vec<String>, Refusal> {
+        let key = format!("received/{}", digest(&(&event.source, &event.id)));
+        let kind = digest(&event.kind);
+        let is_first =
+            self.commit(&[self.put(key.clone(), Expect::Absent, &kind, Some(self.retained_until()))]).await?;
+        if !is_first && self.load::<String>(&key).await?.record.is_some_and(|earlier| earlier != kind) {
+            return Err(Refusal::Conflict("this event has come before, as another type".into()));
+        }
+        self.deliver(event, wait).await
+    }
+
+    /// Ends the waits that the event matches, and gives the run of each trigger that wants it. Delivered again,
+    /// it gives the same ones and starts nothing, so after an error it is safe to try again.
     pub async fn deliver(&self, event: Event, wait: Wait) -> Result<Vec<String>, Refusal> {
         let snapshot = self.snapshot();
         let nesting = snapshot.project().limits.nesting;
@@ -129,6 +141,8 @@ impl Engine {
                 "the event nests more than {nesting} deep (the limit `nesting`)"
             )));
         }
+        self.post(&snapshot, &event.kind, (&digest(&(&event.source, &event.id)), &event.name()), &event.data)
+            .await?;
         let listening = snapshot.project().triggers.iter().filter(|trigger| {
             matches!(&trigger.on, TriggerOn::Event(kind) if *kind == event.kind)
                 && wants(trigger, &event.data)
@@ -153,8 +167,8 @@ impl Engine {
         let run = self.new_id();
         let firing = Firing {
             trigger,
-            data: &event.data,
-            cause: format!("the event {:.QUOTED$} from {:.QUOTED$}", event.id, event.source),
+            locals: Map::from_iter([("event".into(), event.data.clone())]),
+            cause: event.name(),
             claim: self.put(key.clone(), earlier.expect, &run, Some(self.retained_until())),
             run: run.clone(),
         };
@@ -170,14 +184,14 @@ impl Engine {
     pub(super) async fn fire(
         &self,
         snapshot: &Arc<Snapshot>,
-        Firing { trigger, data, cause, run, claim }: Firing<'_>,
+        Firing { trigger, locals, cause, run, claim }: Firing<'_>,
         wait: Wait,
     ) -> Result<bool, Refusal> {
         let action = snapshot
             .action(&trigger.action)
             .ok_or_else(|| Refusal::NotFound(format!("there is no action {}", trigger.action)))?;
         let (actor, mut known) = (Arc::new(actor_of(trigger)), Known::default());
-        let (request, unnamed) = request_for(trigger, &actor, data);
+        let (request, unnamed) = request_for(trigger, &locals);
         let payload = Arc::new(request.payload.clone().unwrap_or_default());
         let invocation = match unnamed {
             Some(refusal) => Err(refusal),
@@ -196,7 +210,9 @@ impl Engine {
         session.claim = Some(claim);
         session.note(Happening::Started, cause);
         let target = match invocation {
-            Ok(invocation) => Target::new(invocation),
+            Ok(invocation) => {
+                Target::new(Invocation { fresh: matches!(trigger.on, TriggerOn::Schedule(_)), ..invocation })
+            }
             Err(refusal @ Refusal::Unavailable(_)) => return Err(refusal),
             Err(refusal) => {
                 let mut target = Target::new(Invocation::new(action.iri.clone(), None, payload));

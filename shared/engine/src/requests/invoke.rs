@@ -13,7 +13,7 @@ use crate::{
     Engine, Refusal, digest,
     driver::{Driver, Origin},
     known::Known,
-    records::{Head, Invocation, Run, Target, WorkRef, run_key},
+    records::{Head, Invocation, Run, Status, Target, WorkRef, run_key},
     road::{Road, default_subject},
     session::{Session, Stop},
 };
@@ -87,6 +87,12 @@ impl Engine {
                 Ok(RunView::cached(&action.name, driver.cached.take().unwrap_or_default()))
             }
             (Ok(()), ..) if driver.session.head.is_at_rest() => {
+                // A refresh stores the run before policy is asked, but its caller is refused like any other.
+                if let Some(denial) = driver.session.head.error.as_ref().filter(|error| {
+                    error.code == "forbidden" && driver.session.head.status == Status::Skipped
+                }) {
+                    return Err(Refusal::Forbidden(denial.message.clone()));
+                }
                 self.view(&driver.session.head, WorkRef::Target(&driver.target)).await
             }
             (Err(Stop::Refused(refusal)), ..) => Err(refusal),

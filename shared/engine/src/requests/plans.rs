@@ -50,6 +50,7 @@ impl Engine {
             allowed: 0,
             denied: 0,
             consents: Vec::new(),
+            irreversible: false,
             stage: Stage::Making { selector: None, after: None, due: self.now() },
         };
         let mut planner = Planner::new(self, snapshot.clone(), plan, Expect::Absent, wait.until);
@@ -118,6 +119,7 @@ impl Engine {
             "ready": expires.is_some(),
             "expires_at": expires.map(ToString::to_string),
             "needs_approval": !plan.consents.is_empty(),
+            "irreversible": plan.irreversible,
             "allowed": plan.allowed,
             "denied": plan.denied,
             "run": run,
@@ -163,6 +165,7 @@ impl Engine {
             pages: plan.pages,
             total: plan.allowed,
             needed: plan.consents.clone(),
+            irreversible: plan.irreversible,
             ..Bulk::default()
         };
         let mut session = Session::new(self, Head::new(Arc::new(run), None), Expect::Absent, wait.until);

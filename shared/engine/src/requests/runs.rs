@@ -60,6 +60,8 @@ struct TargetView {
     key: Option<Value>,
     status: Status,
     reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    listing: Option<crate::records::Listed>,
     #[serde(skip)]
     results: Vec<Value>,
     #[serde(skip)]
@@ -74,7 +76,8 @@ impl TargetView {
             subject: target.subject.clone(),
             key: target.key.clone(),
             status: head.status,
-            reason: target.reason.clone(),
+            reason: target.account(),
+            listing: target.listed,
             healed: target.healed.clone(),
             results,
         }
@@ -238,6 +241,7 @@ impl Engine {
                     key: entry.key,
                     status,
                     reason: reason.map(str::to_owned),
+                    listing: None,
                     healed: BTreeMap::new(),
                     results: Vec::new(),
                 },

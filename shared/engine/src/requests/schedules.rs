@@ -7,7 +7,7 @@ use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
 use ontact_model::{Snapshot, Trigger, TriggerOn};
 use ontact_ports::Time;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Map, json};
 
 use super::{
     Wait,
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     Engine, Refusal,
-    records::{Record, run_key, short},
+    records::{Record, Status, run_key, short},
 };
 
 /// A schedule that is new fires for a time this recent, since the host may look only once a minute.
@@ -28,6 +28,12 @@ struct Progress {
     time: Time,
     /// The newest run.
     run: Option<String>,
+    /// The time for which the newest run that is known to have succeeded was scheduled.
+    #[serde(default)]
+    last_success: Option<Time>,
+    /// The same, of `run`.
+    #[serde(default)]
+    run_time: Option<Time>,
 }
 
 /// The newest time of a schedule, in UTC, that isn't after `now`.
@@ -64,23 +70,37 @@ impl Engine {
             return Ok(());
         }
         let is_known = loaded.record.as_ref().is_some_and(|earlier| earlier.schedule == schedule);
-        let last_run = loaded.record.and_then(|earlier| earlier.run);
+        let (last_run, mut last_success, run_time) = loaded
+            .record
+            .map_or((None, None, None), |earlier| (earlier.run, earlier.last_success, earlier.run_time));
         let data = json!({"time": time.to_string()});
         let mut fires = (is_known || self.now().since(time) < RECENT) && wants(trigger, &data);
-        if let Some(run) = last_run.as_deref().filter(|_| fires)
-            && self.load::<Record>(&run_key(run)).await?.record.is_some_and(|run| !run.head.status.is_final())
-        {
-            tracing::warn!(trigger = trigger.name, run, %time, "a time is skipped, since the last run hasn't ended");
-            fires = false;
+        if let Some(run) = last_run.as_deref().filter(|_| fires) {
+            match self.load::<Record>(&run_key(run)).await?.record.map(|run| run.head.status) {
+                Some(Status::Succeeded) => last_success = run_time,
+                Some(status) if !status.is_final() => {
+                    tracing::warn!(trigger = trigger.name, run, %time, "a time is skipped, since the last run hasn't ended");
+                    fires = false;
+                }
+                _ => {}
+            }
         }
-        let progress =
-            |run| self.put(key, loaded.expect, &Progress { schedule: schedule.into(), time, run }, None);
+        let progress = |run, run_time| {
+            self.put(
+                key,
+                loaded.expect,
+                &Progress { schedule: schedule.into(), time, run, last_success, run_time },
+                None,
+            )
+        };
         if !fires {
-            return Ok(self.commit(&[progress(last_run)]).await.map(drop)?);
+            return Ok(self.commit(&[progress(last_run, run_time)]).await.map(drop)?);
         }
         let run = self.new_id();
-        let (claim, cause) = (progress(Some(run.clone())), format!("the schedule, for {time}"));
-        let firing = Firing { trigger, data: &data, cause, run, claim };
+        let (claim, cause) = (progress(Some(run.clone()), Some(time)), format!("the schedule, for {time}"));
+        let watermark = json!({"last_success": last_success.map(|time| time.to_string())});
+        let locals = Map::from_iter([("event".into(), data), ("trigger".into(), watermark)]);
+        let firing = Firing { trigger, locals, cause, run, claim };
         self.fire(snapshot, firing, Wait { until: self.now() }).await.map(drop)
     }
 }

@@ -41,7 +41,9 @@ impl Engine {
         }
         let one_of = |roles: &[String]| format!("someone with the role {}", roles.join(" or "));
         let (may, who) = match &task.purpose {
-            Purpose::Doubt | Purpose::Stuck => (self.is_operator(actor), "an operator".into()),
+            Purpose::Doubt | Purpose::Stuck | Purpose::Halted { .. } => {
+                (self.is_operator(actor), "an operator".into())
+            }
             Purpose::Question { assignees, .. } if assignees.is_empty() => {
                 (actor.sub == task.requester, task.requester.clone())
             }
@@ -224,6 +226,7 @@ impl Engine {
             "subject": task.subject,
             "payload": task.payload,
             "calls": task.calls,
+            "irreversible": task.irreversible,
             "targets": task.targets,
             "opened_at": task.opened.to_string(),
             "expires_at": task.expires.map(|expires| expires.to_string()),

@@ -10,11 +10,11 @@ use ontact_rml::{Input, Mapping};
 use ontact_script::Output;
 use serde_json::{Map, Value};
 
-use super::{Draft, Identity, Producer, Results, Statement, invalid};
+use super::{Draft, Identity, Producer, Results, Statement, invalid, writeback::assembled};
 use crate::{agent::healing::Patch, digest, records::Failure};
 
 fn statement<'s>(node: Term, entity: Entity, identity: Identity) -> Statement<'s> {
-    Statement { node, entity, covered: Vec::new(), read_as: None, identity }
+    Statement { node, entity, covered: Vec::new(), read_as: None, identity, prevails: false }
 }
 
 impl<'s> Producer<'s> {
@@ -26,10 +26,15 @@ impl<'s> Producer<'s> {
         unique: &str,
         patch: Option<&Patch>,
     ) -> Result<Draft<'s>, Failure> {
-        let response =
-            saga.steps.last().and_then(|step| scope.responses?.get(&step.name)).unwrap_or(&Value::Null);
+        let given = (!saga.gives.is_empty()).then(|| assembled("returns", &saga.gives, scope)).transpose()?;
+        let last = || saga.steps.iter().rev().find_map(|step| scope.responses?.get(&step.name));
+        let response = given.as_ref().or_else(last).unwrap_or(&Value::Null);
         let mut draft = match &saga.returns {
-            Returns::Target => return Ok(Draft { mint: unique.into(), ..self.of_writeback(saga, scope)? }),
+            Returns::Target => Draft {
+                results: Results::Terms(self.subject.map(Term::from).into_iter().collect()),
+                ..Draft::default()
+            },
+            Returns::Plain => Draft { results: Results::Plain(vec![response.clone()]), ..Draft::default() },
             Returns::Mapped(mapping) => match patch {
                 Some(patch) => {
                     let patched = mapping.repointed(|reference| patch.get(reference).map(String::as_str));
@@ -41,6 +46,9 @@ impl<'s> Producer<'s> {
                 self.of_json(patch.map(|patch| moved(response, patch)).as_ref().unwrap_or(response))?
             }
         };
+        let writeback = self.of_writeback(saga, scope)?;
+        draft.statements.extend(writeback.statements);
+        draft.step = writeback.step;
         // A Query that gets the same answer again makes the same nodes, so asking often doesn't fill the graph.
         let repeats = self.action.kind == Kind::Query;
         draft.mint = if repeats {
@@ -48,36 +56,6 @@ impl<'s> Producer<'s> {
         } else {
             unique.into()
         };
-        Ok(draft)
-    }
-
-    /// The value is the field of that name in the last response that has one, or else the one last sent
-    /// under that name.
-    fn of_writeback(&self, saga: &Saga, scope: Scope<'_>) -> Result<Draft<'s>, Failure> {
-        let mut draft = Draft {
-            results: Results::Terms(self.subject.map(Term::from).into_iter().collect()),
-            ..Draft::default()
-        };
-        let class = self.action.subject.as_ref().and_then(|class| self.snapshot.class(class));
-        let (Some(name), Some(subject), Some(class)) = (&saga.writeback, self.subject, class) else {
-            return Ok(draft);
-        };
-        let answered = |step: &ontact_model::Step| {
-            scope.responses?.get(&step.name)?.get(name).filter(|value| !value.is_null()).cloned()
-        };
-        let sent = |step: &ontact_model::Step| crate::road::preview::sent(&step.call, name, scope);
-        let last = |value_of: &dyn Fn(&ontact_model::Step) -> Option<Value>| {
-            saga.steps.iter().rev().find_map(|step| Some((step, value_of(step)?)))
-        };
-        let Some((step, value)) = last(&answered).or_else(|| last(&sent)) else { return Ok(draft) };
-        let mut reader = Reader::new(self.snapshot, Origin::System);
-        reader.object(&Map::from_iter([(name.clone(), value)]), class, String::new());
-        draft.statements = statements(reader, Identity::Keyed)?;
-        if let Some(own) = draft.statements.first_mut() {
-            own.node = subject.into();
-            own.entity.set(&rdf::TYPE, None);
-        }
-        draft.step = Some(step.name.clone());
         Ok(draft)
     }
 
@@ -104,7 +82,7 @@ impl<'s> Producer<'s> {
         let entities = std::mem::take(&mut mapped.facts).into_entities().zip(covered);
         let statements = entities.map(|((node, entity), covered)| Statement {
             covered,
-            ..statement(node, entity, Identity::Keyed)
+            ..statement(node, entity, Identity::Mapped)
         });
         Ok(Draft { statements: statements.collect(), results: Results::ByClass, ..Draft::default() })
     }
@@ -277,8 +255,9 @@ pub(super) fn statements(reader: Reader<'_>, identity: Identity) -> Result<Vec<S
         entity: std::mem::take(facts.entity_mut(node.term.clone())),
         covered: node.present.iter().map(|field| field.property.clone()).collect(),
         node: node.term,
-        read_as: Some(node.class),
+        read_as: (!node.is_mention).then_some(node.class),
         identity,
+        prevails: false,
     });
     Ok(statements.collect())
 }

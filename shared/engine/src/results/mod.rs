@@ -6,6 +6,7 @@
 mod agents;
 mod drafts;
 mod naming;
+mod writeback;
 
 use ontact_model::{
     Action, Class, ResultType, Snapshot,
@@ -15,6 +16,7 @@ use ontact_ports::graph::PROVENANCE_SUBJECTS;
 use ontact_rdf::{Entity, Facts, Iri, OrderedMap, OrderedSet, Term, Triple, View, vocab::rdf};
 use serde_json::Value;
 
+pub(crate) use self::writeback::assembled;
 use crate::{
     known::Overlaid,
     records::{Conclusion, Edit, Failure, Output},
@@ -43,6 +45,8 @@ struct Statement<'s> {
     /// value in the graph can't hide their absence.
     read_as: Option<&'s Class>,
     identity: Identity,
+    /// Its values replace those of earlier statements, rather than joining them.
+    prevails: bool,
 }
 
 /// Which entity a blank node stands for.
@@ -53,6 +57,8 @@ enum Identity {
     Keyed,
     /// The same, but if it has no key and the subject is of its class, the subject.
     KeyedOrSubject,
+    /// As `Keyed`. Even an IRI that the mapping made gives way to an entity that already has the key.
+    Mapped,
 }
 
 #[derive(Default)]
@@ -118,7 +124,7 @@ impl<'s> Producer<'s> {
             let required = fields.filter(|field| field.required).map(|field| &field.property);
             let stated = statement.entity.properties().map(|(property, _)| property);
             for property in stated.chain(&statement.covered).chain(required).filter(|p| **p != rdf::TYPE) {
-                if covered.insert((subject.clone(), property)) {
+                if covered.insert((subject.clone(), property)) || statement.prevails {
                     entity.set(property, None);
                 }
             }

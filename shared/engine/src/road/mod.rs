@@ -8,12 +8,12 @@ mod functions;
 pub(crate) mod preview;
 
 use ontact_model::{
-    Action, Actor, Class, Snapshot,
+    Action, Actor, Class, Saga, Snapshot,
     dispatch::{self, Dispatched},
     expression::{Binding, Reads, Variables},
     json::{Origin, Reader, Violation, Writer, read_term},
     policy::{self, Authorized, Caller, Denied},
-    source::{Inputs, Source},
+    source::{Inputs, Scope, Source},
     vocab::{ontact, rars},
 };
 use ontact_ports::Time;
@@ -30,6 +30,12 @@ pub(crate) struct Located<'s> {
     /// The subject's key.
     pub key: Option<Value>,
     pub payload: Payload,
+}
+
+impl<'s> Located<'s> {
+    pub fn scope<'a>(&'a self, snapshot: &'a Snapshot, actor: &'a Actor) -> Scope<'a> {
+        Scope::new(&self.inputs, actor).of(snapshot, self.dispatched.action)
+    }
 }
 
 /// An invocation that policy allows.
@@ -71,7 +77,7 @@ impl<'s> Road<'s, '_> {
     }
 
     pub fn locate(&self, view: &dyn View, invocation: &Invocation) -> Result<Located<'s>, Refusal> {
-        let own = self.snapshot.action(&invocation.action).filter(|_| invocation.internal);
+        let own = self.snapshot.action(&invocation.action).filter(|_| invocation.is_unasked());
         let named = own.map_or_else(|| self.open(&invocation.action, &invocation.grants), Ok)?;
         let dispatched = self.dispatch(view, named, invocation.subject.as_ref())?;
         let action = dispatched.action;
@@ -95,7 +101,7 @@ impl<'s> Road<'s, '_> {
     }
 
     pub fn decide(&self, located: &Located<'_>, invocation: &Invocation) -> Result<Authorized, Denied> {
-        if invocation.internal {
+        if invocation.is_unasked() {
             return Ok(Authorized::for_the_runtime());
         }
         let Located { dispatched, inputs, .. } = located;
@@ -224,10 +230,14 @@ fn reads(dispatched: &Dispatched<'_>) -> Reads {
             reads.merge(own);
         }
     }
-    for argument in
-        dispatched.handler.saga().into_iter().flat_map(|saga| saga.calls()).flat_map(|call| &call.arguments)
+    let saga = dispatched.handler.saga();
+    for (variable, own) in
+        saga.into_iter().flat_map(Saga::expressions).flat_map(|expression| expression.reads().fields())
     {
-        let (variable, path) = match &argument.source {
+        reads.add([if variable == "before" { "target" } else { variable }]).merge(own);
+    }
+    for source in saga.into_iter().flat_map(Saga::sources) {
+        let (variable, path) = match source {
             Source::This(path) | Source::Before(path) if path.len() > 1 => ("target", path),
             Source::Params(path) if path.len() > 1 => ("params", path),
             _ => continue,

@@ -1,7 +1,9 @@
 //! What a saga would do, worked out before its first effect. What can't be finished and undone isn't begun.
 
 use ontact_model::{
-    Call, Returns, Saga, Slot, Snapshot,
+    Action, Call, Returns, Saga, Slot, Snapshot, Step,
+    dispatch::may_pivot,
+    expression::Expression,
     json::Violation,
     request::{self, Filling, Request},
     source::{Scope, Source},
@@ -12,28 +14,63 @@ use serde_json::{Map, Value, json};
 use super::{Located, contract};
 use crate::records::Failure;
 
-/// A call as people are shown it. A source that has no value yet appears as it was written.
+/// A source that has no value yet appears as it was written.
+fn fill(scope: Scope<'_>, source: &Source) -> Filling {
+    match source.is_late() && (scope.responses.is_none() || matches!(source, Source::Secret(_))) {
+        true => Filling::Later,
+        false => scope.fill(source),
+    }
+}
+
+/// A call as people are shown it.
 pub(crate) fn request(call: &Call, scope: Scope<'_>) -> Result<Request, String> {
-    request::build(call, |source| match scope.get(source) {
-        Some(value) => Filling::Value(value),
-        None if source.is_late() && (scope.responses.is_none() || matches!(source, Source::Secret(_))) => {
-            Filling::Later
-        }
-        None => Filling::Missing,
+    request::build(call, |source| fill(scope, source))
+}
+
+/// Whether a step is to be made, as far as `scope` can tell.
+pub(crate) fn is_wanted(name: &str, when: Option<&Expression>, scope: Scope<'_>) -> Result<bool, Failure> {
+    let Some(when) = when.filter(|when| scope.responses.is_some() || !when.is_late()) else {
+        return Ok(true);
+    };
+    scope.test(when).map_err(|cause| {
+        Failure::new(
+            "unresolved",
+            format!("the `when` of step {name}, `{when}`, can't be evaluated ({cause})"),
+        )
     })
 }
 
-/// The request of each step, once every compensation is known to have what it needs too.
-pub(crate) fn requests(saga: &Saga, scope: Scope<'_>) -> Result<Vec<Request>, Failure> {
+/// The request of each step that would be made, once everything else is known to have what it needs too.
+pub(crate) fn requests(saga: &Saga, scope: Scope<'_>) -> Result<Vec<Option<Request>>, Failure> {
     let unresolved = |what: &str, step: &str, cause: String| {
         Failure::new("unresolved", format!("{what} {step} can't be sent: {cause}"))
     };
-    let of = |step: &ontact_model::Step| {
+    let assemble = |what: &str, arguments| {
+        request::assemble(what, arguments, |source| fill(scope, source))
+            .map_err(|cause| Failure::new("unresolved", cause))
+    };
+    for wait in saga.waits.iter().filter(|wait| !wait.optional) {
+        if is_wanted(&wait.name, wait.when.as_ref(), scope)? {
+            assemble("match", &wait.matches)?;
+        }
+    }
+    assemble("writeback", &saga.writes)?;
+    assemble("returns", &saga.gives)?;
+    let of = |step: &Step| {
+        let sent = || request(&step.call, scope).map_err(|cause| unresolved("step", &step.name, cause));
+        let made = match is_wanted(&step.name, step.when.as_ref(), scope).map(|wanted| wanted.then(sent)) {
+            Ok(None) => return Ok(None),
+            Ok(Some(made)) => made,
+            Err(failure) => Err(failure),
+        };
+        if made.is_err() && step.optional {
+            return Ok(None);
+        }
         if let Some(compensation) = &step.compensation {
             request(compensation, scope)
                 .map_err(|cause| unresolved("the compensation of step", &step.name, cause))?;
         }
-        request(&step.call, scope).map_err(|cause| unresolved("step", &step.name, cause))
+        made.map(Some)
     };
     saga.steps.iter().map(of).collect()
 }
@@ -54,9 +91,26 @@ pub(crate) fn shown(step: &str, call: &Call, request: Request) -> Value {
 }
 
 /// The `calls` of a plan or a task.
-pub(crate) fn calls(saga: Option<&Saga>, requests: Vec<Request>) -> Vec<Value> {
-    let steps = saga.into_iter().flat_map(|saga| &saga.steps);
-    steps.zip(requests).map(|(step, request)| shown(&step.name, &step.call, request)).collect()
+pub(crate) fn calls(saga: Option<&Saga>, requests: Vec<Option<Request>>) -> Vec<Value> {
+    let marked = |(step, request): (&Step, Option<Request>)| {
+        let mut call = shown(&step.name, &step.call, request?);
+        let marks = [
+            step.pivot.then(|| ("pivot".into(), true.into())),
+            step.optional.then(|| ("optional".into(), true.into())),
+            step.when
+                .as_ref()
+                .filter(|when| when.is_late())
+                .map(|when| ("when".into(), when.to_string().into())),
+        ];
+        call.as_object_mut()?.extend(marks.into_iter().flatten());
+        Some(call)
+    };
+    saga.into_iter().flat_map(|saga| &saga.steps).zip(requests).filter_map(marked).collect()
+}
+
+/// Whether an invocation with these `calls` may come to a pivot.
+pub(crate) fn is_irreversible(snapshot: &Snapshot, action: &Action, calls: &[Value]) -> bool {
+    calls.iter().any(|call| call.get("pivot").is_some()) || (calls.is_empty() && may_pivot(snapshot, action))
 }
 
 /// The value that a call last sends under this name.
@@ -71,11 +125,21 @@ pub(crate) fn sent(call: &Call, name: &String, scope: Scope<'_>) -> Option<Value
 
 /// The `changes` of a plan. `after` is null where only a system's response can tell.
 pub(crate) fn changes(saga: Option<&Saga>, scope: Scope<'_>) -> Vec<Value> {
-    let Some((saga, name)) = saga.and_then(|saga| Some((saga, saga.writeback.as_ref()?))) else {
-        return Vec::new();
+    let Some(saga) = saga else { return Vec::new() };
+    let mapped = request::assemble("writeback", &saga.writes, |source| {
+        if source.is_late() { Filling::Value(Value::Null) } else { scope.fill(source) }
+    })
+    .unwrap_or_default();
+    let change = |name: &String| {
+        let after = match saga.writeback {
+            Some(_) => saga.steps.iter().rev().find_map(|step| sent(&step.call, name, scope)),
+            None => Some(mapped.get(name)?.clone()),
+        };
+        Some(
+            json!({"property": name, "before": scope.get(&Source::Before(vec![name.clone()])), "after": after}),
+        )
     };
-    let after = saga.steps.iter().rev().find_map(|step| sent(&step.call, name, scope));
-    vec![json!({"property": name, "before": scope.get(&Source::Before(vec![name.clone()])), "after": after})]
+    saga.written_back().collect::<ontact_rdf::OrderedSet<_>>().into_iter().filter_map(change).collect()
 }
 
 /// An action file's result is its target. If that already breaks its shape, and not just in the property
@@ -91,9 +155,8 @@ pub(crate) fn check_target(
     let (Some(saga), Some(class), Some(subject)) = (saga, class, subject) else { return Ok(()) };
     let mut violations = contract::check(snapshot, view, &subject.into(), class, "");
     violations.retain(|violation| {
-        saga.writeback
-            .as_ref()
-            .is_none_or(|name| !violation.path.is_empty() && violation.path.split('[').next() != Some(name))
+        saga.written_back()
+            .all(|name| !violation.path.is_empty() && violation.path.split('[').next() != Some(name))
     });
     if violations.is_empty() {
         return Ok(());

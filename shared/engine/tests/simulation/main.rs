@@ -4,7 +4,9 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic)]
 
 mod costs;
+mod payments;
 mod process;
 mod promise;
+mod schedules;
 mod systems;
 mod world;

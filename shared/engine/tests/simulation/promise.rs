@@ -22,7 +22,7 @@ const ITEMS: [&str; 4] = ["a", "b", "c", "sealed"];
 /// The runs for which somebody has tried to say yes.
 type Approved = Arc<Mutex<BTreeSet<String>>>;
 
-async fn all_runs(world: &Arc<World>) -> Result<Vec<Value>, Refusal> {
+pub async fn all_runs(world: &Arc<World>) -> Result<Vec<Value>, Refusal> {
     Ok(world.worker().runs(&person("olga", "operator"), RunFilter::default()).await?.items)
 }
 
@@ -211,11 +211,15 @@ fn simulate(seed: u64) -> Vec<Value> {
     ran.unwrap_or_else(|_| panic!("replay it with ONTACT_SEEDS={seed}..{}", seed + 1))
 }
 
-#[test]
-fn the_promise_holds_whatever_fails() {
+pub fn seeds() -> std::ops::Range<u64> {
     let seeds = std::env::var("ONTACT_SEEDS").unwrap_or_else(|_| "0..150".into());
     let (first, end) = seeds.split_once("..").unwrap();
-    let runs: Vec<Value> = (first.parse().unwrap()..end.parse().unwrap()).flat_map(simulate).collect();
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+#[test]
+fn the_promise_holds_whatever_fails() {
+    let runs: Vec<Value> = seeds().flat_map(simulate).collect();
     let statuses: BTreeSet<&str> = runs.iter().filter_map(|run| run["status"].as_str()).collect();
     assert!(
         runs.len() < 500 || statuses.len() == 4,

@@ -21,12 +21,16 @@ pub struct Systems {
     /// An effect's id is its place here.
     pub made: Vec<Made>,
     keys: BTreeMap<String, Value>,
+    pub is_refusing: bool,
     pub in_flight: usize,
     pub most_in_flight: usize,
 }
 
 impl Systems {
     pub fn handle(&mut self, request: &HttpRequest) -> (u16, Value) {
+        if self.is_refusing {
+            return (400, Value::Null);
+        }
         let body: Value = serde_json::from_slice(request.body()).unwrap_or_default();
         let (kind, name) = request.uri().path()[1..].split_once('/').unwrap();
         let key = request.headers().get("idempotency-key").map(|key| key.to_str().unwrap().to_owned());

@@ -41,6 +41,9 @@ pub struct Action {
     pub cache: Option<Cache>,
     /// `None` for an interface. An overload that states no handler holds a copy of its parent's.
     pub handler: Option<Handler>,
+    /// On a Mutation: the Query that reads its subject afresh, before policy is checked for execution.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub refresh: Option<Iri>,
     /// The action that this one overloads.
     #[serde(default, skip_serializing_if = "is_default")]
     pub parent: Option<Iri>,

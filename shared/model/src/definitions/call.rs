@@ -5,7 +5,10 @@ use ontact_script::{JsonTemplate, Program};
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
-use crate::source::Source;
+use crate::{
+    expression::Expression,
+    source::{Path, Source},
+};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Call {
@@ -29,6 +32,31 @@ pub struct Call {
     /// Only when the author said so. Otherwise the method and the system decide.
     #[serde(default, skip_serializing_if = "is_default")]
     pub repeatable: Option<bool>,
+    /// Fields that are dropped from the response as it arrives.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub redact: Vec<Path>,
+    /// Only on the last step of a Query.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Paging>,
+}
+
+/// How a listing goes on after each response.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Paging {
+    /// By the `Link` header's `next`, for as long as there is one.
+    Link,
+    Cursor(Box<Cursor>),
+}
+
+/// `from` and `more` read `response`, and `pages` and `records`, which count what has come so far.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Cursor {
+    /// An argument of the call may give its value for the first page.
+    pub slot: Slot,
+    pub from: Source,
+    /// Without it, the listing goes on while `from` has a value.
+    pub more: Option<Expression>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

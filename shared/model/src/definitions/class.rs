@@ -18,6 +18,9 @@ pub struct Class {
     /// `owl:hasKey`: its own, or else its nearest ancestor's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub key: Vec<Iri>,
+    /// `ontact:iriTemplate`, its own or its nearest ancestor's. Each `{name}` is one of its fields.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub iri_template: Option<String>,
     /// The shapes that target it or an ancestor.
     #[serde(default, skip_serializing_if = "is_default")]
     pub shapes: Vec<ShapeId>,
@@ -39,6 +42,21 @@ impl Class {
 
     pub fn field_for(&self, property: &Iri) -> Option<&Field> {
         self.fields.iter().find(|field| field.property == *property)
+    }
+
+    /// The names in its IRI template.
+    pub fn placeholders(&self) -> impl Iterator<Item = &str> {
+        let parts = self.iri_template.iter().flat_map(|template| template.split('{').skip(1));
+        parts.filter_map(|part| Some(part.split_once('}')?.0))
+    }
+
+    /// The field whose value alone says which instance is meant.
+    pub fn identifier(&self) -> Option<&Field> {
+        match (self.key.as_slice(), self.placeholders().collect::<Vec<_>>().as_slice()) {
+            ([key], _) => self.field_for(key),
+            ([], [name]) => self.field(name),
+            _ => None,
+        }
     }
 
     /// Whether it is `other`, or a kind of it.

@@ -20,6 +20,8 @@ pub struct Project {
     pub limits: Limits,
     pub models: Models,
     pub triggers: Vec<Trigger>,
+    pub webhooks: BTreeMap<String, Webhook>,
+    pub notify: Option<Notify>,
 }
 
 impl Project {
@@ -64,6 +66,9 @@ pub struct System {
     pub encoding: Encoding,
     /// Tried in order before the standard table. CEL over `status` and `response`.
     pub outcomes: Vec<(Expression, Outcome)>,
+    /// The most calls that one process has under way.
+    #[serde(default)]
+    pub max_concurrency: Option<usize>,
 }
 
 impl Default for System {
@@ -77,6 +82,7 @@ impl Default for System {
             headers: Vec::new(),
             encoding: Encoding::Json,
             outcomes: Vec::new(),
+            max_concurrency: None,
         }
     }
 }
@@ -238,4 +244,42 @@ pub enum TriggerOn {
     Event(String),
     /// Five cron fields.
     Schedule(String),
+}
+
+/// `[webhooks.NAME]`. Its sources read `event`, which is the body, and `kind` reads `header` too.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Webhook {
+    pub scheme: WebhookScheme,
+    /// A secret's name.
+    pub secret: String,
+    /// The event's type. Each of these three has a default for the scheme.
+    pub kind: Option<Source>,
+    pub id: Option<Source>,
+    pub data: Option<Source>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WebhookScheme {
+    StandardWebhooks,
+    Stripe,
+    Github,
+    Slack,
+}
+
+/// `[notify]`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Notify {
+    /// Kinds of task.
+    pub on: Vec<String>,
+    /// What starts the run. Its sources read `task`.
+    pub trigger: Trigger,
+}
+
+impl Notify {
+    /// Its trigger's name, which no other trigger may have.
+    pub const TRIGGER: &str = "notify";
+    /// The fields of `$task`.
+    pub const FIELDS: [&str; 9] =
+        ["id", "kind", "label", "link", "text", "run", "action", "subject", "requested_by"];
 }

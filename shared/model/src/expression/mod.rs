@@ -1,4 +1,4 @@
-//! CEL conditions. A missing value is an error rather than null, and arithmetic on decimals is exact.
+//! CEL conditions and values. A missing value is an error rather than null, and arithmetic on decimals is exact.
 
 mod number;
 mod reads;
@@ -9,7 +9,9 @@ use std::{
     sync::{Arc, LazyLock, OnceLock},
 };
 
-use cel_interpreter::{Context, Env, ExecutionError, IdedExpr, Value, parser::PrattParser};
+use cel_interpreter::{
+    Context, Env, ExecutionError, IdedExpr, Value, common::value::Val, parser::PrattParser,
+};
 pub use reads::Reads;
 use serde::{Deserialize, Serialize};
 pub use values::{Binding, Variables};
@@ -71,18 +73,49 @@ impl Expression {
         self.parsed().map_or(&NOTHING, |parsed| &parsed.reads)
     }
 
-    pub fn test(&self, variables: &Variables<'_>) -> Result<bool, String> {
+    /// Whether it reads a step's response.
+    pub fn is_late(&self) -> bool {
+        self.reads().field("steps").is_some()
+    }
+
+    fn run<T>(
+        &self,
+        variables: &Variables<'_>,
+        read: impl Fn(&dyn Val) -> Result<T, String>,
+    ) -> Result<T, String> {
         let Parsed { tree, reads } = self.parsed()?;
         let mut context = Context::with_env(ENVIRONMENT.clone());
         variables.bind(reads, &mut context);
-        match context.resolve(tree) {
-            Ok(Value::Bool(answer)) => Ok(answer),
-            Ok(other) => Err(format!("it gives a {}, not true or false", other.type_of())),
+        match Value::resolve_val(tree, &context) {
+            Ok(value) => read(value.as_ref()),
             Err(ExecutionError::NoSuchKey(name)) => Err(format!("{name} has no value")),
             Err(ExecutionError::UndeclaredReference(name)) => Err(format!("there is no {name}")),
             // The other errors can quote values, which the caller may have no right to read.
             Err(_) => Err("an operation doesn't apply to its values".into()),
         }
+    }
+
+    pub fn test(&self, variables: &Variables<'_>) -> Result<bool, String> {
+        self.run(variables, |value| match Value::try_from(value) {
+            Ok(Value::Bool(answer)) => Ok(answer),
+            Ok(other) => Err(format!("it gives a {}, not true or false", other.type_of())),
+            Err(_) => Err("it gives a number, not true or false".into()),
+        })
+    }
+
+    pub fn value(&self, variables: &Variables<'_>) -> Result<serde_json::Value, String> {
+        self.run(variables, |value| {
+            values::to_json(value).ok_or_else(|| "it gives a value that JSON can't hold".into())
+        })
+    }
+
+    /// Its names, if it is nothing but a path such as `params.amount`.
+    pub fn as_path(&self) -> Option<Vec<&str>> {
+        let names: Vec<&str> = self.text.split('.').collect();
+        let is_name = |name: &&str| {
+            name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+        };
+        (names.len() > 1 && names.iter().all(is_name)).then_some(names)
     }
 }
 

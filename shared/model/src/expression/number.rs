@@ -6,7 +6,7 @@
 
 use std::{any::Any, cmp::Ordering, str::FromStr};
 
-use bigdecimal::{BigDecimal, ToPrimitive, Zero};
+use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive, Zero};
 use cel_interpreter::{
     Env, ExecutionError, IdedExpr,
     common::{
@@ -35,6 +35,10 @@ pub(super) fn from_json<'a>(number: &serde_json::Number, may_be_integer: bool) -
     }
     let value = BigDecimal::from_str(number.as_str()).ok()?;
     (value.fractional_digit_count().abs() <= MAX_EXPONENT).then(|| Exact { value, integer: false }.plain())
+}
+
+pub(super) fn to_json(value: &dyn Val) -> Option<serde_json::Value> {
+    Some(serde_json::Value::Number(Exact::of(value)?.value.to_plain_string().parse().ok()?))
 }
 
 impl Exact {
@@ -153,9 +157,24 @@ fn wrap<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, Execut
     Ok(Exact::of(value.as_ref()).map_or(value, CowVal::owned))
 }
 
+/// `round(x, places)`, with halves away from zero. The result keeps that many places, so 20.5 can be 20.50.
+fn round<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
+    let mut numbers = arguments.iter().map(|argument| Exact::of(argument.as_ref()));
+    let (number, places) = numbers.next().flatten().zip(numbers.next().flatten()).ok_or_else(not_a_number)?;
+    let places = places
+        .value
+        .to_i64()
+        .filter(|places| (0..=MAX_EXPONENT).contains(places))
+        .ok_or_else(not_a_number)?;
+    let rounded =
+        Exact { value: number.value.with_scale_round(places, RoundingMode::HalfUp), integer: places == 0 };
+    Ok(if rounded.integer { CowVal::Owned(rounded.plain()) } else { CowVal::owned(rounded) })
+}
+
 pub(super) fn declare(environment: &mut Env) {
     // This fails only if the name is taken, and then every comparison is an error, which denies.
     let _ = environment.add_overload(WRAP, WRAP, vec![DYN_TYPE], wrap);
+    let _ = environment.add_overload("round", "round", vec![DYN_TYPE, DYN_TYPE], round);
 }
 
 /// Wraps the left side of every arithmetic and comparison operator.

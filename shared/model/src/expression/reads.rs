@@ -43,6 +43,17 @@ impl Reads {
         self.fields().flat_map(|(name, below)| std::iter::once(name).chain(below.names())).collect()
     }
 
+    /// The path to each end of the tree.
+    pub fn leaves(&self) -> Vec<Path> {
+        if self.is_leaf() {
+            return vec![Vec::new()];
+        }
+        let under = |(name, below): (&String, &Self)| {
+            below.leaves().into_iter().map(|rest| [vec![name.clone()], rest].concat()).collect::<Vec<_>>()
+        };
+        self.fields.iter().flat_map(under).collect()
+    }
+
     pub fn is_leaf(&self) -> bool {
         self.fields.is_empty()
     }

@@ -1,4 +1,4 @@
-//! JSON as CEL values. Only what an expression reads is converted.
+//! JSON as CEL values, and back. Only what an expression reads is converted.
 
 use std::collections::HashMap;
 
@@ -121,4 +121,32 @@ fn instant(text: &str) -> Option<DateTime<chrono::FixedOffset>> {
     let midnight = if rest.starts_with('T') { "" } else { "T00:00:00" };
     let zone = if rest.contains(['Z', '+', '-']) { "" } else { "Z" };
     DateTime::parse_from_rfc3339(&format!("{date}{midnight}{rest}{zone}")).ok()
+}
+
+pub(super) fn to_json(value: &dyn Val) -> Option<Value> {
+    number::to_json(value).or_else(|| plain_json(&value.try_into().ok()?))
+}
+
+fn plain_json(value: &cel_interpreter::Value) -> Option<Value> {
+    use cel_interpreter::Value as Cel;
+    Some(match value {
+        Cel::Null => Value::Null,
+        Cel::Bool(value) => (*value).into(),
+        Cel::Int(value) => (*value).into(),
+        Cel::UInt(value) => (*value).into(),
+        Cel::Float(value) => Value::Number(value.to_string().parse().ok()?),
+        Cel::String(text) => text.as_str().into(),
+        Cel::Timestamp(time) => time.to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true).into(),
+        Cel::List(members) => members.iter().map(plain_json).collect::<Option<_>>()?,
+        Cel::Map(members) => {
+            let member = |(name, member): (&cel_interpreter::objects::Key, _)| {
+                Some((name.to_string(), plain_json(member)?))
+            };
+            let mut object: Map<_, _> = members.map.iter().map(member).collect::<Option<_>>()?;
+            // A request must be the same each time that it is built.
+            object.sort_keys();
+            object.into()
+        }
+        _ => return None,
+    })
 }

@@ -37,6 +37,8 @@ pub struct Node<'s> {
     pub present: Vec<&'s Field>,
     /// The `@id` that a system gave it.
     pub id: Option<Iri>,
+    /// A system only referred to it, by its key.
+    pub is_mention: bool,
 }
 
 impl<'s> Reader<'s> {
@@ -55,7 +57,14 @@ impl<'s> Reader<'s> {
         let term = Term::Blank(format!("j{at}").into());
         let id = object.get("@id").and_then(Value::as_str).filter(|_| self.origin == Origin::System);
         let id = id.and_then(|id| Iri::parse(id).ok());
-        self.nodes.push(Node { term: term.clone(), class, path: path.clone(), present: Vec::new(), id });
+        self.nodes.push(Node {
+            term: term.clone(),
+            class,
+            path: path.clone(),
+            present: Vec::new(),
+            id,
+            is_mention: false,
+        });
 
         let mut entity = Entity::with_capacity(object.len() + 1);
         if !class.structure {
@@ -112,10 +121,24 @@ impl<'s> Reader<'s> {
             }
             _ => match self.term(field, value) {
                 Ok(term) => term,
-                Err(message) => return self.refuse(path, message),
+                Err(message) => match class.and_then(|class| self.mention(value, class, &path)) {
+                    Some(term) => term,
+                    None => return self.refuse(path, message),
+                },
             },
         };
         entity.insert(&field.property, term);
+    }
+
+    /// A system refers to an entity by its key, where a caller would give its IRI.
+    fn mention(&mut self, key: &Value, class: &'s Class, path: &str) -> Option<Term> {
+        let is_key = self.origin == Origin::System
+            && (key.is_number() || key.as_str().is_some_and(|text| !text.is_empty()));
+        let (field, at) =
+            (class.identifier().filter(|field| is_key && field.kind.class().is_none())?, self.nodes.len());
+        let term = self.object(&Map::from_iter([(field.name.clone(), key.clone())]), class, path.to_owned());
+        self.nodes.get_mut(at)?.is_mention = true;
+        Some(term)
     }
 
     /// A choice is matched by value, and one that is an IRI by its local name too.

@@ -69,6 +69,7 @@ impl Driver<'_> {
             name: plan.name,
             payload: plan.payload,
             needed: plan.consents,
+            irreversible: plan.irreversible,
             given: Vec::new(),
             shown,
             left: entries.into_iter().map(planned).collect::<VecDeque<_>>(),
@@ -148,6 +149,7 @@ impl Driver<'_> {
             let mut task = self.session.task(Purpose::Proceed(consent.clone()), label);
             (task.action, task.payload) = (plan.name.clone(), (*plan.payload).clone());
             task.targets.clone_from(&plan.shown);
+            task.warn_of_pivot(plan.irreversible);
             self.session.ask(task);
             return Ok(Flow::Go);
         }

@@ -1,11 +1,18 @@
 //! Where an argument's value comes from.
 
+mod scope;
+mod template;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::{Actor, Function};
+pub use self::{
+    scope::{Inputs, Scope, descend, redact},
+    template::Part,
+};
+use crate::{Function, expression::Expression};
 
 /// Names from the outside in. A name that is all digits indexes an array.
 pub type Path = Vec<String>;
@@ -29,17 +36,27 @@ pub enum Source {
     Event(Path),
     Constant(Value),
     Function(Box<Function>),
+    /// `$trigger`, `$task`, `$header` or `$response`, each of which has a value in one place only.
+    Local {
+        root: String,
+        path: Path,
+    },
+    /// Text with `${…}` in it, or one of those alone, which keeps its type.
+    Template(Vec<Part>),
 }
 
 const ROOTS: [&str; 9] = ["this", "before", "params", "actor", "steps", "cancel", "run", "secret", "event"];
 
 impl Source {
     /// Reads a source as an author writes it, and says whether it is optional. Text that doesn't start with
-    /// one `$` is a constant.
+    /// one `$`, and has no `${…}`, is a constant.
     pub fn parse(text: &str) -> Result<(Self, bool), String> {
-        let Some(written) = text.strip_prefix('$').filter(|rest| !rest.starts_with('$')) else {
-            return Ok((Self::Constant(text.strip_prefix('$').unwrap_or(text).into()), false));
+        let Some(written) = text.strip_prefix('$').filter(|rest| !rest.starts_with(['$', '{'])) else {
+            return template::parse(text);
         };
+        if written.contains("${") {
+            return Err(format!("`{text}` is not a source; inside text, write every value as `${{…}}`"));
+        }
         let (written, optional) = written.strip_suffix('?').map_or((written, false), |rest| (rest, true));
         let dotted = written.replace('[', ".").replace(']', "");
         let parts: Vec<&str> = dotted.split('.').collect();
@@ -64,6 +81,10 @@ impl Source {
             ["run", "id"] => Self::RunId,
             ["secret", name] => Self::Secret((*name).to_owned()),
             ["event", rest @ ..] => Self::Event(path(rest)),
+            ["header", name] => Self::Local { root: "header".into(), path: vec![name.to_ascii_lowercase()] },
+            [root @ ("trigger" | "task" | "response"), rest @ ..] => {
+                Self::Local { root: (*root).into(), path: path(rest) }
+            }
             [root, ..] => {
                 let fix = match (*root, crate::nearest(root, ROOTS)) {
                     ("cancel", _) => "write `$cancel.reason`".to_owned(),
@@ -84,6 +105,14 @@ impl Source {
     /// Whether its value is unknown until the run is under way.
     pub fn is_late(&self) -> bool {
         matches!(self, Self::Step { .. } | Self::CancelReason | Self::RunId | Self::Secret(_))
+            || self.expressions().any(Expression::is_late)
+    }
+
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        let parts = if let Self::Template(parts) = self { parts.as_slice() } else { &[] };
+        parts
+            .iter()
+            .filter_map(|part| if let Part::Value(expression) = part { Some(expression) } else { None })
     }
 }
 
@@ -96,6 +125,8 @@ impl fmt::Display for Source {
             Self::Actor(path) => ("actor".to_owned(), path),
             Self::Event(path) => ("event".to_owned(), path),
             Self::Step { name, path } => (format!("steps.{name}.response"), path),
+            Self::Local { root, path } => (root.clone(), path),
+            Self::Template(parts) => return parts.iter().try_for_each(|part| write!(f, "{part}")),
             Self::CancelReason => return f.write_str("$cancel.reason"),
             Self::RunId => return f.write_str("$run.id"),
             Self::Secret(name) => return write!(f, "$secret.{name}"),
@@ -107,108 +138,12 @@ impl fmt::Display for Source {
     }
 }
 
-/// What one invocation's sources read. It is fixed before the first effect, and kept so that the
-/// invocation can be undone.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Inputs {
-    /// The target's fields, with the references that the action reads through opened into objects.
-    pub target: Map<String, Value>,
-    /// The payload, opened in the same way.
-    pub params: Map<String, Value>,
-    /// The values of request functions, by id.
-    #[serde(skip_serializing_if = "Map::is_empty")]
-    pub functions: Map<String, Value>,
-}
-
-/// Everything that sources can read at one moment.
-#[derive(Clone, Copy)]
-pub struct Scope<'a> {
-    pub inputs: &'a Inputs,
-    pub actor: &'a Actor,
-    /// By step name.
-    pub responses: Option<&'a Map<String, Value>>,
-    /// The fields that the invocation wrote to its target, which `$this` sees and `$before` doesn't.
-    pub written: Option<&'a Map<String, Value>>,
-    pub run: Option<&'a str>,
-    pub cancel_reason: Option<&'a str>,
-}
-
-impl<'a> Scope<'a> {
-    /// Before a run: only the sources that need nothing from it have values.
-    pub fn new(inputs: &'a Inputs, actor: &'a Actor) -> Self {
-        Self { inputs, actor, responses: None, written: None, run: None, cancel_reason: None }
-    }
-
-    /// The payload as its caller could have written it, with its defaults filled in.
-    pub fn payload(&self) -> Map<String, Value> {
-        self.inputs.params.iter().map(|(name, value)| (name.clone(), close(value.clone()))).collect()
-    }
-
-    /// `None` when the value is missing or null. A secret never has a value here.
-    pub fn get(&self, source: &Source) -> Option<Value> {
-        let Inputs { target, params, functions } = self.inputs;
-        match source {
-            Source::This(path) if path.is_empty() => target.get("@id").cloned(),
-            Source::This(path) => {
-                match self.written.filter(|w| path.first().is_some_and(|name| w.contains_key(name))) {
-                    Some(written) => follow(written, path),
-                    None => follow(target, path),
-                }
-                .map(close)
-            }
-            Source::Before(path) => follow(target, path).map(close),
-            Source::Params(path) if path.is_empty() => Some(self.payload().into()),
-            Source::Params(path) => follow(params, path).map(close),
-            Source::Actor(path) => follow(&self.actor.claims, path),
-            Source::Step { name, path } => descend(self.responses?.get(name)?, path),
-            Source::CancelReason => self.cancel_reason.map(Value::from),
-            Source::RunId => self.run.map(Value::from),
-            Source::Constant(value) => Some(value.clone()),
-            Source::Function(function) => functions.get(&function.id).cloned(),
-            Source::Secret(_) | Source::Event(_) => None,
-        }
-    }
-}
-
-fn follow(object: &Map<String, Value>, path: &[String]) -> Option<Value> {
-    let (name, rest) = path.split_first()?;
-    descend(object.get(name)?, rest)
-}
-
-/// A name applied to an array picks that field from each member.
-fn descend(value: &Value, path: &[String]) -> Option<Value> {
-    match (value, path) {
-        (Value::Null, _) => None,
-        (_, []) => Some(value.clone()),
-        (Value::Object(object), _) => follow(object, path),
-        (Value::Array(members), [name, rest @ ..]) => match name.parse::<usize>() {
-            Ok(index) => descend(members.get(index)?, rest),
-            Err(_) => members.iter().map(|member| descend(member, path)).collect(),
-        },
-        _ => None,
-    }
-}
-
-/// Turns each opened reference back into its IRI, and each typed value into its text.
-fn close(value: Value) -> Value {
-    match value {
-        Value::Object(mut object) => {
-            match object.shift_remove("@id").or_else(|| object.shift_remove("@value")) {
-                Some(plain) => plain,
-                None => object.into_iter().map(|(name, member)| (name, close(member))).collect(),
-            }
-        }
-        Value::Array(members) => members.into_iter().map(close).collect(),
-        plain => plain,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::Actor;
 
     #[test]
     fn sources_read_as_they_are_written() {
