@@ -63,7 +63,23 @@ pub const FACILITIES: Sample = sample!(
 pub const TRIAGE: Sample =
     sample!("triage", ["ontact.toml", "data/instances.ttl", "model/tasks.ttl", "tests/triage.yaml"]);
 
-pub const ALL: [Sample; 4] = [STARTER, SUPPLY_CHAIN, FACILITIES, TRIAGE];
+pub const REFUNDS: Sample = sample!(
+    "refunds",
+    [
+        "ontact.toml",
+        "actions/get-charge.yaml",
+        "actions/refund-charge.yaml",
+        "actions/sync-charges.yaml",
+        "actions/sync-customers.yaml",
+        "data/instances.ttl",
+        "model/charges.ttl",
+        "systems/chat.yaml",
+        "systems/contacts.yaml",
+        "systems/pay.yaml",
+    ]
+);
+
+pub const ALL: [Sample; 5] = [STARTER, SUPPLY_CHAIN, FACILITIES, TRIAGE, REFUNDS];
 
 impl Sample {
     pub fn file(&self, path: &str) -> Option<&'static str> {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use ontact_samples::{Ports, Systems};
 
-/// Runs the sample WMS, ERP, CRM and facilities backend on 127.0.0.1, and prints the variables that
+/// Runs the systems of every sample project on 127.0.0.1, and prints the variables that
 /// `ontact serve` needs. Port 0 takes a free one.
 #[derive(Parser)]
 #[command(version)]
@@ -22,13 +22,27 @@ struct Arguments {
     /// The facilities backend's port
     #[arg(long, value_name = "PORT", default_value_t = 7884)]
     facilities: u16,
+    /// The payment API's port
+    #[arg(long, value_name = "PORT", default_value_t = 7885)]
+    pay: u16,
+    /// The port of the refunds sample's CRM
+    #[arg(long, value_name = "PORT", default_value_t = 7886)]
+    contacts: u16,
+    /// The chat tool's port
+    #[arg(long, value_name = "PORT", default_value_t = 7887)]
+    chat: u16,
+    /// Where the payment API sends its webhooks
+    #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:7878/hooks/pay")]
+    webhook: String,
     /// Adds this many shipments, each with its open order: SHP-000001 and PO-000001, and so on
     #[arg(long, value_name = "N", default_value_t = 0)]
     shipments: u32,
 }
 
-async fn serve(Arguments { wms, erp, crm, facilities, shipments }: Arguments) -> std::io::Result<()> {
-    let systems = Systems::start(Ports { wms, erp, crm, facilities }).await?;
+async fn serve(arguments: Arguments) -> std::io::Result<()> {
+    let Arguments { wms, erp, crm, facilities, pay, contacts, chat, webhook, shipments } = arguments;
+    let systems = Systems::start(Ports { wms, erp, crm, facilities, pay, contacts, chat }).await?;
+    systems.pay.state().webhook_url = Some(webhook);
     for number in 1..=shipments {
         systems.add_shipment(&format!("SHP-{number:06}"), &format!("PO-{number:06}"), number % 10);
     }

@@ -44,7 +44,7 @@ fn each_embedded_sample_is_its_whole_folder_and_compiles_with_no_warning() {
 async fn guards_every_documented_operation<S: System>(system: &Running<S>) {
     let text = anonymous(system, "GET", "/openapi.yaml").send().await.unwrap().text().await.unwrap();
     let document = Document::parse(&text).unwrap();
-    assert!(document.operations().count() >= 3);
+    assert!(document.operations().count() > 0);
     for operation in document.operations() {
         let (method, path) = (operation.method(), operation.path().replace(['{', '}'], ""));
         let wrong =
@@ -61,6 +61,9 @@ async fn every_documented_operation_is_served_and_needs_its_credential() {
     guards_every_documented_operation(&systems.erp).await;
     guards_every_documented_operation(&systems.crm).await;
     guards_every_documented_operation(&systems.facilities).await;
+    guards_every_documented_operation(&systems.pay).await;
+    guards_every_documented_operation(&systems.contacts).await;
+    guards_every_documented_operation(&systems.chat).await;
 }
 
 #[tokio::test]

@@ -25,6 +25,7 @@ impl Process {
         let log = File::options().create(true).append(true).open(site.root.join("log")).unwrap();
         let mut command = site.ontact("serve");
         command.args(["--listen", "127.0.0.1:0", "--data"]).arg(site.root.join("data"));
+        command.env("ONTACT_PUBLIC_URL", "https://ontact.example.org/");
         let child = command.envs(site.variables.clone()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut process = Self { child: Killed(child), url: String::new() };
         let mut lines = BufReader::new(process.child.0.stdout.take().unwrap()).lines().map_while(Result::ok);

@@ -91,8 +91,12 @@ impl Seen {
         serde_json::from_slice(&self.bytes).unwrap_or_default()
     }
 
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.bytes).into_owned()
+    }
+
     fn mentions(&self, key: &str) -> bool {
-        self.uri.path().contains(key) || String::from_utf8_lossy(&self.bytes).contains(key)
+        self.uri.path().contains(key) || self.text().contains(key)
     }
 
     /// Such as `PUT /lab/items/*/level`, where `*` is a segment that mentions `key`.

@@ -19,7 +19,7 @@ use super::{
 const PREFIXES: &str =
     "PREFIX lab: <https://example.org/lab#> PREFIX scm: <https://example.org/supply-chain#>
     PREFIX wo: <https://example.org/facilities#> PREFIX electrical: <https://example.org/electrical#>
-    PREFIX tasks: <https://example.org/tasks#>";
+    PREFIX tasks: <https://example.org/tasks#> PREFIX refunds: <https://example.org/refunds#>";
 
 /// What a new item is like, unless a scenario says otherwise.
 const ITEM: &str = "lab:state 'OPEN' ; lab:level 'LOW' ; lab:size 1";
@@ -157,6 +157,18 @@ impl Scene {
     #[track_caller]
     pub fn eventually<T>(&self, look: impl FnMut() -> Result<T, String>) -> T {
         within(self.world.patience(), look)
+    }
+
+    /// The host's own.
+    pub fn url(&self) -> String {
+        self.world.url()
+    }
+
+    /// Only for a scenario on the embedded host: whether any file of its data folder has this text.
+    pub fn has_stored(&self, text: &str) -> bool {
+        let files = std::fs::read_dir(self.world.site.root.join("data")).unwrap();
+        let mut contents = files.filter_map(|file| std::fs::read(file.unwrap().path()).ok());
+        contents.any(|bytes| String::from_utf8_lossy(&bytes).contains(text))
     }
 
     pub fn is_on_aws(&self) -> bool {

@@ -28,8 +28,8 @@ use super::{
 };
 
 /// The systems of `project/ontact.toml` that the mock serves.
-const MOCKED: [&str; 9] =
-    ["lab", "keyed", "hasty", "chatty", "guarded", "metered", "anthropic", "openai", "acme"];
+const MOCKED: [&str; 10] =
+    ["lab", "keyed", "hasty", "chatty", "guarded", "metered", "narrow", "anthropic", "openai", "acme"];
 pub const LAB_KEY: &str = "the-lab's key&more";
 
 pub enum Host {
