@@ -79,7 +79,8 @@ pub const REFUNDS: Sample = sample!(
     ]
 );
 
-pub const ALL: [Sample; 5] = [STARTER, SUPPLY_CHAIN, FACILITIES, TRIAGE, REFUNDS];
+/// Those that come with tests of their own.
+pub const ALL: [Sample; 4] = [STARTER, SUPPLY_CHAIN, FACILITIES, TRIAGE];
 
 impl Sample {
     pub fn file(&self, path: &str) -> Option<&'static str> {

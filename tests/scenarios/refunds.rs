@@ -83,7 +83,7 @@ fn told(s: &Scene, charge: &Subject) -> Vec<Value> {
 fn charges_are_synced_page_by_page_and_deleted_ones_go(s: &Scene) {
     let (deleted, unlisted) = (charge(s), s.name("charge"));
     unlisted.set(&format!("a refunds:Charge ; refunds:id '{}'", unlisted.key));
-    let sync = |action| support(s).invoke_with(action, json!({})).ends("succeeded");
+    let sync = |action| s.worker().invoke_with(action, json!({})).ends("succeeded");
     let first = sync("Charge.sync")["targets"][0]["listing"].clone();
     assert!(first["pages"].as_u64() >= Some(3) && first["records"].as_u64() > Some(250), "{first}");
     assert_eq!(
@@ -197,7 +197,7 @@ fn two_refunds_racing_cannot_exceed_the_charge(s: &Scene) {
 fn policy_is_asked_only_of_a_charge_that_has_been_refreshed(s: &Scene) {
     let charge = charge(s);
     charge.set("refunds:refunded 1000.10");
-    support(s).invoke("Charge.get", &charge).ends("succeeded");
+    s.worker().invoke("Charge.get", &charge).ends("succeeded");
     s.samples().pay.state().put_charge(&charge.key, "cus_1", 100_010, 100_000);
     support(s)
         .invoke_with("Charge.refund", asking(&charge, "0.11"))

@@ -247,6 +247,15 @@ paths:
       body: GoldenRequest
       answers: { "202": GoldenBuild }
       refusals: [404, 409]
+  /hooks/{name}:
+    post:
+      operationId: receiveWebhook
+      summary: An event from a system that signs its requests
+      security: []
+      parameters: [{ name: name, in: path, required: true, schema: { type: string, minLength: 1 } }]
+      body: Webhook
+      answers: { "200": Started }
+      refusals: [400, 401, 404, 409, 413, 503]
   /mcp:
     post:
       operationId: mcp

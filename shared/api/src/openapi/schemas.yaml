@@ -120,6 +120,7 @@ Plan:
     ready: { type: boolean }
     expires_at: { type: [string, "null"], format: date-time }
     needs_approval: { type: boolean }
+    irreversible: { type: boolean, description: Some target may come to a pivot }
     allowed: { type: integer }
     denied: { type: integer }
     run: { type: [string, "null"] }
@@ -307,6 +308,7 @@ CloudEvent:
   type: object
   required: [specversion, type, source, id]
   properties: { specversion: { const: "1.0" }, type: { type: string }, source: { type: string }, id: { type: string }, data: {} }
+Webhook: { type: object }
 Started:
   type: object
   required: [runs]

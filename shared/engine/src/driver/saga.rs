@@ -197,7 +197,7 @@ impl Driver<'_> {
     }
 
     pub(super) fn note_step(&mut self, kind: Happening, step: &str, detail: impl Into<String>) {
-        let event = Event::new(self.engine().now(), kind, detail);
+        let event = self.session.event(kind, detail);
         self.session.head.events.push(Event { step: Some(step.to_owned()), ..event });
     }
 }

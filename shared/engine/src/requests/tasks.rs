@@ -201,6 +201,7 @@ impl Engine {
             Purpose::Question { .. } => "question",
             Purpose::Doubt => "doubt",
             Purpose::Stuck => "stuck",
+            Purpose::Halted { .. } => "halted",
         };
         let (snapshot, targets) =
             (self.snapshot(), if let Work::Bulk(bulk) = &record.work { bulk.total } else { 1 });

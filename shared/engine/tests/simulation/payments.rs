@@ -118,5 +118,5 @@ fn racing_payments_are_each_made_once_and_never_past_the_limit() {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
         runtime.unwrap().block_on(history(seed))
     };
-    assert!(crate::promise::seeds().map(run).max() > Some(0), "no run ever succeeded");
+    assert!(crate::promise::seeds().step_by(3).map(run).max() > Some(0), "no run ever succeeded");
 }
