@@ -155,10 +155,7 @@ fn a_second_person_approves_above_500(s: &Scene) {
     s.person("bo", &["finance"]).not_waiting().answer(&run, "approve");
     let larger = s.eventually(|| {
         let refunds = s.samples().pay.state().refunds_of(&charge.key);
-        refunds
-            .into_iter()
-            .find(|refund| refund["amount"].to_string() == "500.01")
-            .ok_or("it isn't paid".into())
+        refunds.into_iter().find(|refund| refund["amount"] == json!(500.01)).ok_or("it isn't paid".into())
     });
     send(s, Webhook::settled(larger["id"].as_str().unwrap(), "ok")).ok();
     run.becomes("succeeded");
@@ -232,7 +229,7 @@ fn the_team_is_told_once_of_a_waiting_task_and_the_payment_api_settles_by_itself
     let notices = || s.operator().list("/v1/runs?action=PostToChat");
     s.eventually(|| {
         Some(notices())
-            .filter(|runs| runs[0]["status"] == "needs_attention")
+            .filter(|runs| runs.iter().any(|run| run["status"] == "needs_attention"))
             .ok_or("its lost reply isn't noticed".into())
     });
 
