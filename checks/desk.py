@@ -1,4 +1,4 @@
-"""The supply-chain sample with desk.ttl, on either host, with mocks of its systems, its model and its OIDC issuer."""
+"""The supply-chain sample with desk-project/ over it, on either host, with mocks of its systems, its model and its OIDC issuer."""
 
 import hashlib
 import itertools
@@ -19,7 +19,20 @@ from loopback import Document, Reply, Request, free_ports, mock
 
 CHECKS = Path(__file__).resolve().parent
 SECRETS = dict.fromkeys(("wms-password", "erp-key", "crm-client-secret", "anthropic-api-key"), "a-dummy-secret")
-SETTINGS = '\n[systems.dock]\n\n[models]\ndefault = "claude:Sonnet"\n\n[limits]\nundo_attempts = 2\n'
+SETTINGS = """
+[systems.dock]
+
+[webhooks.dock]
+verify = { scheme = "github", secret = "erp-key" }
+type = "$event.type"
+id = "$event.id"
+
+[models]
+default = "claude:Sonnet"
+
+[limits]
+undo_attempts = 2
+"""
 CLIENT = "the-console"
 Turn = tuple[str, Any]
 
@@ -133,7 +146,7 @@ class Desk:
 
 def write_project(folder: Path) -> None:
     shutil.copytree(CHECKS.parent / "ontologies/samples/supply-chain", folder, ignore=shutil.ignore_patterns(".ontact"))
-    shutil.copy(CHECKS / "desk.ttl", folder / "model")
+    shutil.copytree(CHECKS / "desk-project", folder, dirs_exist_ok=True)
     settings = (folder / "ontact.toml").read_text().replace("[access]", '[access]\nsend_events = ["admin"]')
     # A check holds a call for as long as it needs.
     (folder / "ontact.toml").write_text(settings.replace('timeout = "5s"', 'timeout = "60s"') + SETTINGS)

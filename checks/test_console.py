@@ -223,6 +223,32 @@ def test_an_operator_settles_a_doubt_and_an_undo_that_is_stuck(tabs: Tabs, desk:
     assert [len(desk.systems.about(text)) for text in ("a doubtful notice", "NOTICE-7")] == [1, 2]
 
 
+def settle(desk: Desk, key: str) -> None:
+    event = {"specversion": "1.0", "type": "payment.settled", "source": "bank", "id": key, "data": {"no": key}}
+    assert desk.host.caller("bank", "admin").request("POST", "/v1/events", event)[0] == 202
+
+
+def test_a_pivot_is_confirmed_first_and_a_step_that_fails_after_it_is_tried_again(tabs: Tabs, desk: Desk) -> None:
+    [key], olga = desk.shipments(1), desk.host.caller("olga", "scm_operator", "admin")
+    desk.systems.faults["PUT", f'/receipts{{"no":"{key}"'] = [400]
+    page = tabs.signed_in(olga.token, "#/actions/Shipment.pay_for")
+    told = ["Point of no return", "payment.settled", "PUT /receipts", re.compile("Only if params.tell.*May fail")]
+    expect(page.locator(".steps > li")).to_contain_text(["Approval", *told])
+    page.get_by_label("Shipment no", exact=True).fill(key)
+    press(page, "Preview")
+    expect(page.get_by_role("row").filter(has_text=key)).to_contain_text(re.compile("0 becomes 1.*Can't be undone"))
+    press(page, "Run on 1 target")
+    assert desk.systems.about(key) == []
+    press(page.get_by_role("dialog"), "Run on 1 target")
+    expect(page.get_by_text("Step settle waits for an event")).to_be_visible()
+    settle(desk, key)
+    press(page, "Try again")
+    has_status(page, "Succeeded")
+    expect(page.get_by_text("Step tell left out")).to_be_visible()
+    expect(page.get_by_role("button", name="Undo run")).to_have_count(0)
+    assert [sent.path for sent in desk.systems.about(key)] == ["/payments", "/receipts", "/receipts"]
+
+
 def test_the_tasks_of_one_run_are_answered_together(tabs: Tabs, desk: Desk) -> None:
     keys, olga = desk.shipments(5), desk.host.caller("olga", "scm_operator")
     run = execute(olga, "AskTheDock", keys, "waiting", label="Is there room?", choices=["Yes", "No"])
@@ -442,6 +468,10 @@ def test_axe_finds_nothing_serious_on_any_page_empty_or_full(tabs: Tabs, desk: D
     waiting = execute(bo, "Shipment.expedite", keys[3:], "waiting", reason="a customer is waiting")
     hold = invoke(bo, "PurchaseOrder.hold", f"PO-{keys[0]}", "waiting", reason="the price has changed")
     execute(bo, "AskTheDock", keys[:3], "waiting", label="Is there room on Friday?", choices=["Yes", "No"])
+    [paid] = desk.shipments(1)
+    desk.systems.faults["PUT", paid] = [400]
+    settle(desk, paid)
+    halted = invoke(bo, "Shipment.pay_for", paid, "needs_attention")
     doubt = invoke(bo, "Customer.notify", "CUS-1", "needs_attention", message="Your pumps are late")
     _, plan = ana.request(
         "POST", "/v1/actions/Shipment.expedite/plan", {"keys": keys[2:], "payload": {"reason": "late"}}
@@ -459,6 +489,9 @@ def test_axe_finds_nothing_serious_on_any_page_empty_or_full(tabs: Tabs, desk: D
     for name, route in {
         "inbox": "#/tasks",
         "task": task_of(hold),
+        "task-pivot": task_of(invoke(bo, "Shipment.pay_for", keys[5], "waiting", tell=True)),
+        "run-halted": f"#/runs/{halted['id']}",
+        "action-pivot": "#/actions/scm:Shipment.pay_for",
         "actions": "#/actions",
         "action-form": "#/actions/scm:BookDock",
         "action-script": "#/actions/scm:RefreshAndExpedite",

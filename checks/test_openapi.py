@@ -64,7 +64,7 @@ def give_examples(document: Any, things: dict[str, list[Any]]) -> None:
 
     shared = document["components"]["parameters"]
     for path, item in document["paths"].items():
-        known = {"subject": things["subjects"], "class": ["scm:Shipment"]}
+        known = {"subject": things["subjects"], "class": ["scm:Shipment"], "name": ["dock"]}
         known |= dict.fromkeys(("id", "action"), things.get(path.removeprefix("/v1/").split("/")[0], []))
         for operation in item.values():
             own = [shared[one["$ref"].split("/")[-1]] if "$ref" in one else one for one in operation["parameters"]]

@@ -128,6 +128,7 @@ fn a_task_says_whether_its_reader_may_answer(s: &Scene) {
         json!([own["may_answer"], own["may_see_run"], own["purpose"]]),
         json!([false, true, "proceed"])
     );
+    assert_eq!(theirs["changes"], json!([{"property": "status", "before": "OPEN", "after": null}]));
     assert!(own["why_not"].as_str().unwrap().contains("purchasing_manager"));
     assert_eq!(json!([theirs["may_answer"], theirs["may_see_run"]]), json!([true, false]));
     let of_the_run = format!("/v1/tasks?run={}", run.id());

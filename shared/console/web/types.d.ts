@@ -53,7 +53,7 @@ interface Step extends Route {
   optional?: boolean;
   when?: string | null;
   paged?: boolean;
-  await?: { event: string } | null;
+  await?: { event: string; timeout_seconds: number | null } | null;
 }
 interface Brief {
   name: string;
@@ -169,6 +169,8 @@ interface Task {
   payload: Fields;
   calls: Call[];
   targets: PlanTarget[];
+  changes: PlanTarget["changes"];
+  irreversible: boolean;
   target_count: number;
   opened_at: string;
   expires_at: string | null;

@@ -66,8 +66,10 @@ export function relative(time) {
 }
 
 /** @param {string} from @param {string} to */
-export function between(from, to) {
-  const ms = Math.max(0, Date.parse(to) - Date.parse(from));
+export const between = (from, to) => lasting(Math.max(0, Date.parse(to) - Date.parse(from)));
+
+/** @param {number} ms */
+export function lasting(ms) {
   const [unit, size] = UNITS.find(([, size]) => ms >= 2 * size) ?? [];
   if (unit && size) return counted(Math.round(ms / size), unit);
   return ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;

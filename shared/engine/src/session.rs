@@ -272,6 +272,7 @@ impl<'e> Session<'e> {
             subject: None,
             payload: (*run.payload).clone(),
             calls: Vec::new(),
+            changes: Vec::new(),
             targets: Vec::new(),
             fields: None,
             irreversible: false,

@@ -62,6 +62,11 @@ Step:
     method: { type: [string, "null"] }
     path: { type: [string, "null"] }
     compensation: { type: [object, "null"] }
+    pivot: { type: boolean }
+    optional: { type: boolean }
+    when: { type: [string, "null"] }
+    paged: { type: boolean }
+    await: { type: object, required: [event, timeout_seconds], description: In place of a call }
 Policy:
   type: object
   required: [action, rules, approval, approvers]
@@ -134,12 +139,13 @@ PlanTarget:
     allowed: { type: boolean }
     reason: { type: string }
     calls: { type: array, items: { $ref: "#/components/schemas/Call" } }
-    changes:
-      type: array
-      items:
-        type: object
-        required: [property, before, after]
-        properties: { property: { type: string }, before: {}, after: { description: Null where only a system's response can tell } }
+    changes: { $ref: "#/components/schemas/Writes" }
+Writes:
+  type: array
+  items:
+    type: object
+    required: [property, before, after]
+    properties: { property: { type: string }, before: {}, after: { description: Null where only a system's response can tell } }
 Call:
   type: object
   required: [step]
@@ -150,6 +156,9 @@ Call:
     path: { type: string }
     headers: { type: object }
     body: {}
+    pivot: { type: boolean }
+    optional: { type: boolean }
+    when: { type: string, description: A condition that only the run can decide }
 
 Run:
   type: object
@@ -185,6 +194,7 @@ RunTarget:
     status: { $ref: "#/components/schemas/Status" }
     reason: { type: [string, "null"] }
     results: { type: array }
+    listing: { type: object, required: [pages, records, removed] }
 Event:
   type: object
   required: [at, kind, by, subject, step, detail, depth, setback, tokens]
@@ -210,7 +220,7 @@ Task:
   properties:
     id: { $ref: "#/components/schemas/Id" }
     kind: { enum: [question, approval, escalation, attention] }
-    purpose: { type: string }
+    purpose: { enum: [proceed, cancel, question, doubt, stuck, halted] }
     label: { type: string }
     description: { type: [string, "null"] }
     choices: { $ref: "#/components/schemas/Names" }
@@ -228,6 +238,8 @@ Task:
     payload: { type: object }
     calls: { type: array, items: { $ref: "#/components/schemas/Call" } }
     targets: { type: array, items: { $ref: "#/components/schemas/PlanTarget" } }
+    changes: { $ref: "#/components/schemas/Writes" }
+    irreversible: { type: boolean, description: A yes may lead to a pivot }
     target_count: { type: integer }
     opened_at: { type: string, format: date-time }
     expires_at: { type: [string, "null"], format: date-time }

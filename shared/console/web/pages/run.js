@@ -67,8 +67,10 @@ function details(me, run) {
 }
 
 /** @param {Run} run */
-function trouble({ error, healed, action }) {
+function trouble({ error, healed, action, plan, targets, tasks }) {
+  const aside = !plan && !error && tasks.length === 0 && targets[0]?.reason;
   return [
+    aside && notice("plain", reasonText(aside, action)),
     error && notice("bad", reasonText(error.message, action), error.diagnosis && h("p", {}, capital(error.diagnosis))),
     healed && notice("warn", "A response didn't fit its mapping, and was read another way. Tell the action's author."),
   ];
@@ -117,7 +119,10 @@ export async function page({ id, me, signal }) {
     await Promise.all([
       status.show(run.status, () => statusBadge(run.status)),
       cancel.show([mayCancel, run.ended_at], () => mayCancel && cancelButton(run, () => refresh())),
-      top.show([run.error, run.healed, run.counts], () => [run.plan && progress(run), trouble(run)]),
+      top.show([run.error, run.healed, run.counts, run.targets[0]?.reason], () => [
+        run.plan && progress(run),
+        trouble(run),
+      ]),
       task.show(run.tasks, () => tasksOfRun(me, run, () => refresh())),
       story.show([run, isMoving && looks++], async () => card("Timeline", await timeline(run, opened))),
       members.show([run.counts, run.targets], async () => run.plan && card("Targets", await targets(me, run))),

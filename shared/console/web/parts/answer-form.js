@@ -18,7 +18,11 @@ const CHOICES = {
 };
 
 /** A question's choices are its author's words. @param {Task} task @param {string} choice @returns {[string, string]} */
-export const choiceOf = (task, choice) => (task.kind !== "question" && CHOICES[choice]) || [choice, ""];
+export const choiceOf = (task, choice) => {
+  if (task.purpose === "halted" && choice === "did_not_happen")
+    return ["The final step came to nothing: undo the rest", ""];
+  return (task.kind !== "question" && CHOICES[choice]) || [choice, ""];
+};
 
 /** @param {string} text */
 function systemResponse(text) {

@@ -50,14 +50,19 @@ export function callList(me, calls) {
   return h("ol", "calls", calls.map(item));
 }
 
-/** @param {Me} me @param {PlanTarget} target */
-function effects(me, { calls, changes = [] }) {
-  const changed = changes.map(({ property, before, after }) => {
+/** @param {Me} me @param {PlanTarget["changes"]} changes */
+export function changeList(me, changes = []) {
+  return changes.map(({ property, before, after }) => {
     const coming = after === null ? h("em", {}, "as the system answers") : value(me, after);
     const stays = after !== null && JSON.stringify(before) === JSON.stringify(after);
     const shown = stays ? h("div", "change", "stays", h("div", "before", coming)) : change(value(me, before), coming);
     return h("div", "line", h("span", "muted", fieldName(property)), shown);
   });
+}
+
+/** @param {Me} me @param {PlanTarget} target */
+function effects(me, { calls, changes }) {
+  const changed = changeList(me, changes);
   if (calls.length === 0) return changed.length > 0 && changed;
   const systems = [...new Set(calls.map((call) => call.system))].join(", ");
   const sent = fold([

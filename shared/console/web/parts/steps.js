@@ -1,7 +1,7 @@
 // A picture of how an action works: its steps going forward, and beside each what undoes it.
 
 import { h } from "../dom.js";
-import { anyOf, capital, localName, spaced } from "../words.js";
+import { anyOf, capital, lasting, localName, spaced } from "../words.js";
 import { routeText, stepBadges } from "./calls.js";
 import { icon } from "./icons.js";
 import { actionLink } from "./values.js";
@@ -12,7 +12,7 @@ const operation = (route, fallback) => capital(spaced(localName(route.operation_
 /** @param {Child} mark @param {Child} forward @param {Child} [backward] */
 const rung = (mark, forward, backward) => h("li", {}, h("span", "mark", mark), h("div", "forward", forward), backward);
 
-/** @param {Step} step @param {boolean} changes Whether the action is a Mutation. */
+/** @param {Step} step @param {boolean} changes Whether it is a Mutation's, with no pivot before it. */
 function undo(step, changes) {
   const { compensation } = step;
   if (compensation) {
@@ -46,6 +46,7 @@ function saga(step, at, changes) {
       ];
   const notes = [
     step.when && h("div", "muted", "Only if ", h("code", {}, step.when)),
+    step.await?.timeout_seconds && h("div", "muted", `For at most ${lasting(step.await.timeout_seconds * 1000)}`),
     step.paged && h("div", "muted", "Page by page"),
   ];
   return rung(
@@ -59,7 +60,10 @@ function saga(step, at, changes) {
 function rungs({ handler, steps, work, kind }) {
   /** @param {string} title @param {Child} text */
   const said = (title, text) => [h("strong", {}, title), h("span", "muted", text)];
-  if (steps.length > 0) return steps.map((step, at) => saga(step, at, kind === "mutation"));
+  if (steps.length > 0)
+    return steps.map((step, at) =>
+      saga(step, at, kind === "mutation" && !steps.slice(0, at).some((earlier) => earlier.pivot)),
+    );
   if (work.calls?.length)
     return work.calls.map((name, at) =>
       rung(at + 1, [h("small", {}, "The script calls"), h("strong", {}, actionLink(name))]),

@@ -5,11 +5,13 @@ import { h } from "../dom.js";
 import { counted, fieldName, withActionName } from "../words.js";
 import { answerForm, choiceOf, sendAnswer } from "./answer-form.js";
 import { toast } from "./buttons.js";
-import { callList, targetTable } from "./calls.js";
+import { callList, changeList, targetTable } from "./calls.js";
 import { recount } from "./frame.js";
 import { badge, facts, notice, sentence } from "./layout.js";
 import { entityLink, value, when } from "./values.js";
 
+/** A halted task's label ends by naming its choices, which here are buttons. */
+const SPELT_OUT = /\. Answer retry, .*$/;
 const TARGETS_AT_ONCE = 5;
 /** A question's payload repeats these, which the card shows in their own places. */
 const SHOWN_ELSEWHERE = ["label", "choices", "allowMultiple"];
@@ -26,7 +28,7 @@ const ADVICE = {
   cancel: "Approving undoes what the run did.",
   doubt: "The system gave no clear answer. Look there before you answer: the subject stays locked until then.",
   halted:
-    "A step that can't be undone has happened, so the run can only go forward. Mend the cause and try again, or accept that it stays unfinished.",
+    "A step that can't be undone has happened, so the run can only go forward. Mend the cause and try again, or leave the step as it is.",
   stuck: "An effect still stands. Mend the cause and try again, or accept that it stays.",
 };
 
@@ -44,12 +46,12 @@ export async function taskDetails(me, task) {
   /** @type {[string, Child][]} */
   const given = payload.map(([name, data]) => [fieldName(name), value(me, data)]);
   const { targets, subject, calls, plan } = task;
-  const isPivotal = [...calls, ...targets.flatMap((target) => target.calls)].some((call) => call.pivot);
   const rest = task.target_count - targets.length;
   const about = subject && !subject.startsWith("urn:ontact:workspace") && entityLink(me, subject, targets[0]?.key);
   return [
-    isPivotal && task.purpose === "proceed" && notice("warn", "Once this has run, it can't be undone."),
+    task.irreversible && task.open && notice("warn", "Once this has run, it can't be undone."),
     facts([["Subject", targets.length === 0 && about], ...given]),
+    changeList(me, task.changes),
     targets.length > 0 &&
       (await targetTable(me, task.action, () => ({ items: targets, next: null }), {
         verdicts: false,
@@ -104,7 +106,7 @@ export async function taskCard(me, task, refresh) {
     `card task ${task.kind}`,
     h("div", "meta", kindBadge(task), meta),
     h("div", {}, h("h2", {}, title), about && h("p", "muted", about)),
-    cause && notice("bad", h("span", "text", sentence(cause))),
+    cause && notice("bad", h("span", "text", sentence(cause.replace(SPELT_OUT, ".")))),
     await taskDetails(me, task),
     task.may_answer ? answerForm(me, task, send) : outcome(task),
   );

@@ -59,6 +59,14 @@ function tell(event) {
       return about === "not cancelled"
         ? ["alert", "warn", "Not cancelled", rest]
         : ["undo", "warn", `${by} cancelled it`, detail];
+    case "skipped":
+      return ["arrow", "plain", `Step ${spaced(event.step ?? "")} left out`, capital(detail)];
+    case "event":
+      return detail.startsWith("waiting")
+        ? ["clock", "warn", `Step ${spaced(event.step ?? "")} waits for an event`, capital(detail)]
+        : ["check", "good", `Step ${spaced(event.step ?? "")} got its event`, detail];
+    case "listed":
+      return ["box", "good", "The listing is complete", rest];
     case "error":
       return ["cross", "bad", "Error", capital(detail)];
     case "ended":

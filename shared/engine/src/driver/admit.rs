@@ -6,7 +6,7 @@ use ontact_model::{
     Action, ActorKind, Handler, Kind, Returns, Saga, Snapshot,
     policy::{Authorized, Consent},
     request::Request,
-    source::{Scope, Source},
+    source::Source,
 };
 use ontact_rdf::{Iri, OrderedSet, View};
 use ontact_script::Machine;
@@ -218,7 +218,8 @@ impl Driver<'_> {
         task.warn_of_pivot(preview::is_irreversible(&self.snapshot, action, &calls));
         (task.action, task.subject, task.calls) =
             (action.name.clone(), frame.invocation.subject.clone(), calls);
-        task.payload = Scope::new(&admitted.located.inputs, &self.session.head.run.actor).payload();
+        let scope = admitted.located.scope(&self.snapshot, frame.invocation.actor(&self.session.head.run));
+        (task.payload, task.changes) = (scope.payload(), preview::changes(saga, scope));
         // Nothing is locked while a person decides, so the subject is refreshed again afterwards.
         frame.refreshed = None;
         self.release_lock();

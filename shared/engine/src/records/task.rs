@@ -54,6 +54,9 @@ pub(crate) struct Task {
     pub payload: Map<String, Value>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub calls: Vec<Value>,
+    /// The subject's values that would be written, before and after.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub changes: Vec<Value>,
     /// For a run over many: its first targets, each with its calls.
     #[serde(default, skip_serializing_if = "is_default")]
     pub targets: Vec<Value>,

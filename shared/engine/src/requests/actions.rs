@@ -1,8 +1,9 @@
 //! Finds and describes an action that a caller may use.
 
 use ontact_model::{
-    Action, Actor, Call, Snapshot,
+    Action, Actor, Call, Handler, Saga, Snapshot,
     dispatch::lineage,
+    expression::Expression,
     json::{result_schema, schema},
     nearest,
     policy::{self, Caller},
@@ -56,20 +57,40 @@ pub(crate) fn find<'s>(snapshot: &'s Snapshot, actor: &Actor, name: &str) -> Res
     }
 }
 
+/// Its calls and its waits, in order.
+fn steps(saga: &Saga) -> Vec<Value> {
+    let route = |call: &Call| json!({"system": call.system, "operation_id": call.operation_id, "method": call.method, "path": call.path});
+    let when = |when: &Option<Expression>| when.as_ref().map(ToString::to_string);
+    let waits = saga.waits.iter().map(|wait| {
+        let event =
+            json!({"event": wait.event, "timeout_seconds": wait.timeout.map(|timeout| timeout.as_secs())});
+        (
+            wait.after,
+            json!({"name": wait.name, "await": event, "optional": wait.optional, "when": when(&wait.when)}),
+        )
+    });
+    let calls = saga.steps.iter().map(|step| {
+        let mut described = route(&step.call);
+        if let Some(object) = described.as_object_mut() {
+            object.shift_insert(0, "name".into(), step.name.as_str().into());
+            object.extend([
+                ("pivot".into(), step.pivot.into()),
+                ("optional".into(), step.optional.into()),
+                ("when".into(), when(&step.when).into()),
+                ("paged".into(), step.call.page.is_some().into()),
+                ("compensation".into(), step.compensation.as_ref().map(route).into()),
+            ]);
+        }
+        described
+    });
+    // The sort is stable, so a wait stays ahead of the call whose number it has.
+    let mut all: Vec<(usize, Value)> = waits.chain(calls.enumerate()).collect();
+    all.sort_by_key(|(calls_before, _)| *calls_before);
+    all.into_iter().map(|(_, step)| step).collect()
+}
+
 pub(crate) fn describe(snapshot: &Snapshot, action: &Action) -> Value {
     let project = snapshot.project();
-    let call = |call: &Call| json!({"system": call.system, "operation_id": call.operation_id, "method": call.method, "path": call.path});
-    let steps =
-        action.handler.iter().filter_map(|handler| handler.saga()).flat_map(|saga| &saga.steps).map(|step| {
-            let mut described = call(&step.call);
-            if let Some(object) = described.as_object_mut() {
-                object.shift_insert(0, "name".into(), step.name.as_str().into());
-                object.insert("pivot".into(), step.pivot.into());
-                object.insert("optional".into(), step.optional.into());
-                object.insert("compensation".into(), step.compensation.as_ref().map(call).into());
-            }
-            described
-        });
     json!({
         "name": action.name,
         "iri": action.iri,
@@ -82,7 +103,7 @@ pub(crate) fn describe(snapshot: &Snapshot, action: &Action) -> Value {
         "payload_schema": schema(snapshot, action.payload.as_ref()),
         "result_schema": action.result.as_ref().map(|result| result_schema(snapshot, result)),
         "handler": action.handler.as_ref().map(|handler| handler.name()),
-        "steps": steps.collect::<Vec<_>>(),
+        "steps": action.handler.as_ref().and_then(Handler::saga).map(steps).unwrap_or_default(),
         "approval": lineage(snapshot, action).any(|action| action.approval.is_some()),
         "max_targets": action.max_targets,
         "overloads": action.parent.as_ref().map(|parent| project.compact(parent)),

@@ -130,14 +130,18 @@ impl RunView {
             }
             WorkRef::Bulk(bulk) => (Vec::new(), bulk.counts(), Some(bulk.plan.clone())),
         };
-        let has_effects = match work {
-            WorkRef::Target(target) => target.has_effects(),
-            WorkRef::Bulk(_) => counts.has(Status::Succeeded),
+        let is_final = head.status.is_final();
+        let can_change = match work {
+            WorkRef::Target(target) => target.irreversible().is_none() && (!is_final || target.has_effects()),
+            // Among several targets, some may have stopped short of their pivots.
+            WorkRef::Bulk(bulk) => {
+                !is_final || (counts.has(Status::Succeeded) && !(bulk.irreversible && bulk.total == 1))
+            }
         };
         let record = RecordView {
             cancellable: match head.status.of_run() {
                 Status::Failed | Status::Cancelled | Status::Compensating => false,
-                status => head.signals.cancel.is_none() && (has_effects || !status.is_final()),
+                _ => head.signals.cancel.is_none() && can_change,
             },
             patches: BTreeMap::new(),
             counts,

@@ -227,6 +227,7 @@ impl Engine {
             "subject": task.subject,
             "payload": task.payload,
             "calls": task.calls,
+            "changes": task.changes,
             "irreversible": task.irreversible,
             "targets": task.targets,
             "opened_at": task.opened.to_string(),
