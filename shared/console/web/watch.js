@@ -44,6 +44,9 @@ export async function watch(signal, look) {
 
 /** How long to leave a run before the next look. @param {Run} run */
 export function pauseFor(run) {
-  if (["pending", "running", "compensating"].includes(run.status)) return 700;
+  if (["pending", "running", "compensating"].includes(run.status)) {
+    // One that has gone on for minutes may be waiting hours for an event.
+    return Date.now() - Date.parse(run.started_at) < 120000 ? 700 : 2500;
+  }
   return run.ended_at ? 15000 : 2500;
 }

@@ -108,13 +108,15 @@ export async function page({ id, me, signal }) {
   ];
   status.node.role = "status";
   const opened = new Map();
-  let [name, looks] = ["", 0];
+  let name = "";
   /** @type {() => Promise<void>} */
   const refresh = await watch(signal, async () => {
     /** @type {Run} */
     const run = await get(path`v1/runs/${id}`);
     const mayCancel = run.cancellable && (me.may.operate || run.requested_by === me.sub);
     const isMoving = run.status === "running" || run.status === "compensating";
+    // A step can come and go with no change to the run itself.
+    const events = isMoving && (await get(path`v1/runs/${id}/events`)).items.length;
     name = actionName(run.action);
     await Promise.all([
       status.show(run.status, () => statusBadge(run.status)),
@@ -124,7 +126,7 @@ export async function page({ id, me, signal }) {
         trouble(run),
       ]),
       task.show(run.tasks, () => tasksOfRun(me, run, () => refresh())),
-      story.show([run, isMoving && looks++], async () => card("Timeline", await timeline(run, opened))),
+      story.show([run, events], async () => card("Timeline", await timeline(run, opened))),
       members.show([run.counts, run.targets], async () => run.plan && card("Targets", await targets(me, run))),
       about.show(run.ended_at, () => details(me, run)),
       returned.show(run.results, async () => run.results.length > 0 && card("Results", await results(me, run.results))),

@@ -50,6 +50,8 @@ function tell(event) {
     case "tool":
       return ["alert", "warn", "The agent was sent back", detail];
     case "asked":
+      // Its label repeats the error above it.
+      if (about.startsWith("attention")) return ["clock", "warn", "Waiting for an operator"];
       return ["clock", "warn", "Waiting for a person", action ? withActionName(rest, action) : rest];
     case "answered":
       return ["person", "busy", `${by} answered`, capital(rest)];
@@ -64,7 +66,7 @@ function tell(event) {
     case "event":
       return detail.startsWith("waiting")
         ? ["clock", "warn", `Step ${spaced(event.step ?? "")} waits for an event`, capital(detail)]
-        : ["check", "good", `Step ${spaced(event.step ?? "")} got its event`, detail];
+        : ["check", "good", `Step ${spaced(event.step ?? "")} got its event`, capital(detail)];
     case "listed":
       return ["box", "good", "The listing is complete", rest];
     case "error":
