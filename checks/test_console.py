@@ -514,7 +514,7 @@ def test_axe_finds_nothing_serious_on_any_page_empty_or_full(tabs: Tabs, desk: D
     found += audit(page, "action")
     ask_to_expedite(desk, page, keys[4], f"{keys[4]} is urgent now, and its supplier has been told.")
     found += audit(page, "ask")
-    found += audit(visit(page, "#/golden"), "empty-golden")
+    found += audit(visit(page, "#/golden"), "golden-commands")
     build(desk, page, "reopen", "Reopen every order that is on hold", "reopen an order")
     expect(page.locator(".notice.good").filter(has_text="Reopen purchase order")).to_be_visible()
     found += audit(page, "golden")
