@@ -140,6 +140,8 @@ def timings(page: Page, route: str) -> tuple[float, float]:
 
 
 def main() -> bool:
+    # A run over every target takes minutes on a debug build.
+    hosts.PATIENCE = 1200
     actions, runs, targets, rounds = (int(os.environ[name]) for name in ("ACTIONS", "RUNS", "TARGETS", "ROUNDS"))
     with site(0, 10, 5) as sample, site(actions, runs, targets) as large, chromium() as browser:
         pages = []
