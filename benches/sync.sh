@@ -10,11 +10,13 @@ spawn charges python3 "$BENCHES/charges.py" "${ONTACT_SYSTEM_PAY_URL##*:}"
 
 api() { curl -sS --noproxy '*' -H "Authorization: Bearer $ONTACT_TOKEN" "${@:2}" "$ONTACT_URL/v1/$1"; }
 
+cpu_ms() { awk -v ticks="$(getconf CLK_TCK)" '{ print int(($14 + $15) * 1000 / ticks) }' "/proc/$ONTACT_PID/stat"; }
+
 # mirror RECORDS REMOVED
 mirror() {
   retry curl -fsS --noproxy '*' -X POST "$ONTACT_SYSTEM_PAY_URL/$1"
-  local began run ms
-  began=$(now_ms)
+  local began run ms cpu
+  began=$(now_ms) cpu=$(cpu_ms)
   run=$(api actions/Charge.sync/invoke -d '{}')
   for _ in {1..9000}; do
     [[ $(jq -r .status <<<"$run") == running ]] || break
@@ -23,7 +25,7 @@ mirror() {
   done
   ms=$(($(now_ms) - began))
   jq -ec ".targets[0].listing | select(.records == $1 and .removed == $2)
-    + {ms: $ms, us_per_record: ($ms * 1000 / $1 | round), peak_mb: $(peak_mb)} | select(.pages)" <<<"$run" || die "wrong result: $run"
+    + {ms: $ms, cpu_ms: $(($(cpu_ms) - cpu)), us_per_record: ($ms * 1000 / $1 | round), peak_mb: $(peak_mb)} | select(.pages)" <<<"$run" || die "wrong result: $run"
 }
 
 (($#)) || set -- 10000 100000

@@ -10,7 +10,7 @@ use axum::{
 };
 use parking_lot::Mutex;
 
-use crate::harness::{Fault, Reply, Scene, Subject, Topic, Value, json, named};
+use crate::harness::{BOOK, Fault, Reply, Scene, Subject, Topic, Value, json, named};
 
 pub fn topic() -> Topic {
     Topic {
@@ -18,7 +18,8 @@ pub fn topic() -> Topic {
             a_mirror_removes_only_what_it_once_listed_and_no_other_lists,
             a_listing_that_is_cut_short_or_goes_round_fails_and_removes_nothing,
             a_mirror_spares_what_was_written_while_it_listed,
-            links_are_followed_with_the_credential_but_never_to_another_host
+            links_are_followed_with_the_credential_but_never_to_another_host,
+            a_record_under_another_iri_meets_the_entity_that_has_its_key,
         ],
         alone: named![a_listing_goes_on_from_its_page_after_a_crash],
         embedded_only: named![a_long_listing_is_counted_and_not_returned],
@@ -146,6 +147,13 @@ fn links_are_followed_with_the_credential_but_never_to_another_host(s: &Scene) {
 
     lured.inject(LINKED, [Fault::StatusWith(200, "link", "<http://127.0.0.1:1/more>; rel=next")]);
     list(&lured).fails("listing_incomplete").says("not the system's host");
+}
+
+fn a_record_under_another_iri_meets_the_entity_that_has_its_key(s: &Scene) {
+    let ([item, known], alias) = (s.items(), s.name("alias"));
+    item.inject(BOOK, [Fault::Rewrite(201, json!({"id": known.key, "iri": alias.iri, "state": "CLOSED"}))]);
+    s.worker().invoke("Spawn", &item).ends("succeeded");
+    assert_eq!([known.value("lab:state"), alias.value("?any")], ["CLOSED", ""]);
 }
 
 fn a_listing_goes_on_from_its_page_after_a_crash(s: &Scene) {

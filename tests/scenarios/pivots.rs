@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::harness::{BOOK, Fault, LEVEL, NOTIFY, Scene, Subject, Topic, UNBOOK, json, named};
+use crate::harness::{BOOK, Fault, LEVEL, NOTIFY, Scene, Subject, Topic, UNBOOK, json, model, named};
 
 pub fn topic() -> Topic {
     Topic {
@@ -12,6 +12,7 @@ pub fn topic() -> Topic {
             a_failure_after_a_pivot_is_retried_or_accepted_by_an_operator,
             a_pivot_in_doubt_decides_a_cancel_that_waits_for_it,
             a_pivot_in_a_script_holds_for_all_of_the_script,
+            an_agent_that_has_passed_a_pivot_is_not_undone,
             a_cancel_of_many_leaves_those_past_their_pivot,
             a_form_is_nested_and_has_the_systems_headers
         ],
@@ -90,6 +91,17 @@ fn a_pivot_in_a_script_holds_for_all_of_the_script(s: &Scene) {
     assert_eq!(twin.calls(), [LEVEL, BOOK, BOOK, NOTIFY]);
     is_sealed(&item);
     s.worker().cancel(&run).refused(409, "conflict").says("pivot");
+}
+
+fn an_agent_that_has_passed_a_pivot_is_not_undone(s: &Scene) {
+    let (item, clerk) = (s.item(), s.person("clerk", &["clerk"]));
+    let invoke = |action| model::call("invoke_action", json!({"action": action, "key": item.key}));
+    let look = || model::call("search_ontology", json!({"query": "items"}));
+    model::script(&item, [invoke("Item.seal"), invoke("Item.raise"), look(), look(), look()]);
+    let run = clerk.invoke("WorkAlone", &item).asks("attention").says("maxIterations");
+    assert!(model::tool_results(&item)[1].contains("forbidden"), "a call with no effect is only reported");
+    s.operator().answer(&run, "accept").ends("succeeded").has(&item, "succeeded", "operator accepted");
+    is_sealed(&item);
 }
 
 fn a_cancel_of_many_leaves_those_past_their_pivot(s: &Scene) {

@@ -16,7 +16,7 @@ pub fn topic() -> Topic {
             only_a_signed_request_gets_an_answer
         ],
         alone: named![a_wait_outlasts_a_deployment_that_changes_it_and_a_crash],
-        aws_only: named![a_queue_and_a_bus_end_waits_too],
+        aws_only: named![events_from_aws_end_waits_too],
         ..Topic::default()
     }
 }
@@ -161,10 +161,11 @@ fn a_wait_outlasts_a_deployment_that_changes_it_and_a_crash(s: &Scene) {
     assert!(s.is_on_aws() || (s.has_stored("mauve") && !s.has_stored("a-private-pin")));
 }
 
-fn a_queue_and_a_bus_end_waits_too(s: &Scene) {
+fn events_from_aws_end_waits_too(s: &Scene) {
     let [queued, published] = s.items();
     let runs = [&queued, &published].map(|item| waiting(s, item));
     s.stack().account(&["queue", &event(&queued, "red").to_string()]);
-    s.stack().account(&["publish", "lab.sensors", "item.confirmed", &data(&published, "red").to_string()]);
+    let bridged = json!({"detail-type": "item.confirmed", "source": "lab.sensors", "id": published.key, "detail": data(&published, "red")});
+    s.stack().account(&["queue", &bridged.to_string()]);
     runs.iter().for_each(|run| drop(run.becomes("succeeded")));
 }

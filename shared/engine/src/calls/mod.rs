@@ -1,5 +1,6 @@
 //! One call to a system: its credentials, one attempt at it, and what the attempts add up to.
 
+mod assemble;
 mod attempts;
 mod credentials;
 mod link;

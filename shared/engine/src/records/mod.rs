@@ -9,6 +9,7 @@ mod run;
 mod target;
 mod task;
 mod timeline;
+mod undo;
 
 use std::time::Duration;
 
@@ -25,6 +26,7 @@ use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use target::*;
 pub(crate) use task::*;
 pub(crate) use timeline::*;
+pub(crate) use undo::*;
 
 use crate::Engine;
 
