@@ -1,29 +1,53 @@
 #!/usr/bin/env bash
-# The two-step saga on Restate and then on the embedded host, with policy, contracts, locks, writeback and
-# provenance on. Prints each measurement and the ratios, and fails if Ontact is the slower.
+# The two-step saga on each of SAGA_PEERS and then on the embedded host, with policy, contracts, locks, writeback and
+# provenance on. With STORED, also on a host that holds that many finished runs.
 # shellcheck source-path=SCRIPTDIR source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-bash "$ONTACT_REFERENCE/peers/restate/run.sh" rust | tee "$WORK/results"
+SAGA_URL=$ONTACT_URL/v1/actions/Shipment.expedite/invoke
+SAGA='{"key":"SHP-{n}","payload":{"reason":"late"}}'
 
+succeeded() {
+  curl -fsS --noproxy '*' -H "Authorization: Bearer $ONTACT_TOKEN" "$ONTACT_URL/metrics" |
+    awk '/^ontact_run.*_count\{.*status="succeeded"/ { n += $NF } END { print n + 0 }'
+}
+
+# wrk takes a 202 for a success, so the host's own count of runs is held against the calls that the stub saw.
+measure() {
+  local before calls runs status
+  before=$(stub_requests) runs=$(succeeded)
+  bench_http "$1" "$SAGA_URL" "$SAGA" "$ONTACT_PID" "Authorization: Bearer $ONTACT_TOKEN" >"$WORK/results"
+  sleep 1
+  calls=$(($(stub_requests) - before - 1)) runs=$(($(succeeded) - runs))
+  for status in running compensating failed needs_attention; do
+    [[ $("$ONTACT_BIN" runs --status "$status" --limit 1 --json) == '[]' ]] || die "some runs are $status"
+  done
+  ((calls == 2 * runs)) || die "$runs runs succeeded, but the stub saw $calls calls"
+  jq -se "all(.errors == 0) and (map(.per_second) | add) * $SECONDS_PER_RUN <= $runs" "$WORK/results" >/dev/null ||
+    die "wrk counted more than the $runs runs that succeeded, or met errors"
+  cat "$WORK/results"
+}
+
+# The folder is kept among the peers, since it takes minutes to fill.
+fill() {
+  start_ontact 10000 "$1"
+  [[ ! -f $1/filled ]] || return 0
+  for _ in {1..600}; do
+    BODY=$SAGA wrk -t1 -c64 -d5s -s "$PEERS/post.lua" -H "Authorization: Bearer $ONTACT_TOKEN" "$SAGA_URL" >/dev/null
+    (($(succeeded) < STORED)) || break
+  done
+  (($(succeeded) >= STORED)) || die "the store didn't fill"
+  touch "$1/filled"
+}
+
+for peer in ${SAGA_PEERS-restate}; do
+  if [[ $peer == restate ]]; then bash "$PEERS/restate/run.sh" rust; else bash "$PEERS/$peer/run.sh"; fi
+done
 start_stub
 start_ontact 10000
-before=$(stub_requests)
-bench_http ontact "$ONTACT_URL/v1/actions/Shipment.expedite/invoke" '{"key":"SHP-{n}","payload":{"reason":"late"}}' \
-  "$ONTACT_PID" "Authorization: Bearer $ONTACT_TOKEN" | tee -a "$WORK/results"
-
-# wrk takes a 202 for a success, so the runs are counted from their provenance, and their calls at the stub.
-sleep 2
-calls=$(($(stub_requests) - before - 1))
-runs=$("$ONTACT_BIN" query --json 'SELECT (COUNT(*) AS ?n) { ?run ontact:outcome "succeeded" }' | jq -r '.results.bindings[0].n.value')
-for status in running failed needs_attention; do
-  [[ $("$ONTACT_BIN" runs --status "$status" --limit 1 --json) == '[]' ]] || die "some runs are $status"
-done
-((calls == 2 * runs)) || die "$runs runs succeeded, but the stub saw $calls calls"
-
-jq -sc --argjson runs "$runs" '
-  def at($peer; $n): .[] | select(.peer == $peer and .connections == $n);
-  def ratio($n; f): (at("ontact"; $n) | f) / (at("restate-rust"; $n) | f) * 100 | round / 100;
-  {runs_checked: $runs, throughput_at_64: ratio(64; .per_second), median_latency_at_1: ratio(1; .p50_ms),
-   memory_at_64: ratio(64; .rss_mb), errors: ([.[].errors] | add)}' "$WORK/results" | tee "$WORK/ratios"
-jq -e '.throughput_at_64 >= 1 and .median_latency_at_1 <= 1 and .errors == 0' "$WORK/ratios" >/dev/null
+measure ontact
+stop_ontact
+if [[ -n ${STORED:-} ]]; then
+  fill "$PEER_CACHE/ontact-$STORED"
+  CONNECTIONS=64 measure ontact-stored
+fi

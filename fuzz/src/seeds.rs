@@ -1,0 +1,100 @@
+//! Valid inputs for the fuzzer to start from.
+
+use ontact_model::Snapshot;
+use ontact_ontologies::samples;
+
+const PREFIXES: &str =
+    "@prefix : <urn:> . @prefix sh: <http://www.w3.org/ns/shacl#> . @prefix rml: <http://w3id.org/rml/> .
+@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .\n";
+
+fn each(texts: &[&str], before: &str) -> Vec<Vec<u8>> {
+    texts.iter().map(|text| format!("{before}{text}").into()).collect()
+}
+
+pub fn documents() -> Vec<Vec<u8>> {
+    let files =
+        samples::ALL.iter().flat_map(|sample| sample.files).filter(|(path, _)| path.ends_with(".yaml"));
+    let swagger = r##"{"swagger": "2.0", "paths": {"/a/{id}": {"post": {"operationId": "a", "parameters": [
+        {"name": "id", "in": "path", "type": "array", "collectionFormat": "pipes"},
+        {"name": "b", "in": "body", "schema": {"$ref": "#/definitions/A"}}]}}},
+        "definitions": {"A": {"allOf": [{"$ref": "#/definitions/A"}], "oneOf": [{"properties": {"n": {"enum": [1.10, "\u00e9"]}}}]}}}"##;
+    files.map(|(_, text)| *text).chain([swagger, "a: &a {x: !!str 1}\nb: {<<: *a}"]).map(Into::into).collect()
+}
+
+pub fn queries() -> Vec<Vec<u8>> {
+    each(
+        &[
+            "CONSTRUCT { ?r :p [ :q ?v ] } WHERE { ?s a :T ; :p/^:q+ ?v . FILTER (?v<3) ?r :Do ( ?s :p ?v ) . OPTIONAL { ?r :p 'a'@en } }",
+            "PREFIX x: <urn:x#> SELECT DISTINCT ?a (COUNT(*) AS ?n) { VALUES ?a { 1.5 \"\"\"b\"\"\" } { ?b :Do () } UNION { SELECT ?c { ?c x:y (1 2) } LIMIT 2 } } GROUP BY ?a ORDER BY ?n",
+            "ASK { BIND (CONCAT('a', \"\\u00e9\") AS ?t) FILTER NOT EXISTS { ?t :p [] } MINUS { ?t :q -1e3 } } # end",
+            "JSON { \"a\": ?a, \"b\": [{ \"c\": ?c }] } WHERE { ?a :p ?c }",
+            "SELECT * { GRAPH ?g { ?s ?p ?o } }",
+        ],
+        "",
+    )
+}
+
+pub fn shapes() -> Vec<Vec<u8>> {
+    let mut seeds = each(
+        &[
+            r#":S sh:targetNode :a ; sh:closed true ; sh:property [ sh:path :p ; sh:pattern "^[a-z-[aeiou]]\\d+\\p{L}\\i$" ; sh:flags "ix" ; sh:minLength 2 ] . :a :p "b1é" ."#,
+            ":S sh:targetClass :T ; sh:property [ sh:path ( [ sh:inversePath :p ] [ sh:zeroOrMorePath [ sh:alternativePath ( :p :q ) ] ] ) ; sh:node :S ; sh:lessThan :q ; sh:in ( 1 2.0 ) ] . :a a :T ; :p :a .",
+            r#":S sh:targetSubjectsOf :p ; sh:xone ( :S [ sh:not :S ] ) ; sh:property [ sh:path :p ; sh:qualifiedValueShape [ sh:datatype xsd:date ; sh:minInclusive "2030-01-01"^^xsd:date ] ; sh:qualifiedMinCount 1 ] . :a :p "2031-02-03"^^xsd:date ."#,
+            r#":S sh:targetNode :a ; sh:sparql [ sh:message "{?value}" ; sh:select "SELECT $this ?value { $this <urn:p> ?value FILTER (?value > 1) }" ] . :a :p 2 ."#,
+        ],
+        PREFIXES,
+    );
+    seeds.push(r#"<?xml version="1.0"?><!DOCTYPE r [<!ENTITY a "urn:">]><r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><r:Description r:about="&a;b"/></r:RDF>"#.into());
+    seeds
+}
+
+pub fn mappings() -> Vec<Vec<u8>> {
+    each(
+        &[
+            r#":M a rml:TriplesMap ; rml:logicalSource [ rml:referenceFormulation rml:JSONPath ; rml:iterator "$.a[?@.n > 0]" ] ;
+            rml:subjectMap [ rml:template "urn:{$.n}\\{{$['b c'][*]}" ; rml:class :T ] ;
+            rml:predicateObjectMap [ rml:predicate :p ; rml:objectMap [ rml:reference "n" ; rml:datatype xsd:decimal ] ,
+                [ rml:parentTriplesMap :M ; rml:joinCondition [ rml:child "$.n" ; rml:parent "$..n" ] ] ] .NUL{"a": [{"n": 1.10, "b c": ["é", null]}]}"#,
+            r#":M a rml:TriplesMap ; rml:logicalSource [ rml:referenceFormulation rml:XPath ; rml:iterator "/a/b[1]" ] ;
+            rml:subjectMap [ rml:template "urn:{@id}" ] ;
+            rml:predicateObjectMap [ rml:predicate :p ; rml:objectMap [ rml:reference "c/text()" ; rml:language "en" ] ] .NUL<a><b id="1"><c>d&amp;<![CDATA[e]]></c></b></a>"#,
+        ]
+        .map(|seed| seed.replace("NUL", "\0"))
+        .each_ref()
+        .map(String::as_str),
+        PREFIXES,
+    )
+}
+
+pub fn expressions() -> Vec<Vec<u8>> {
+    each(
+        &[
+            "target.amount * 2 / 3 - target.n % 2 > -1e3 && !(target.name in ['a', \"b\"])",
+            "has(target.order.paid) ? target.tags.exists(t, t.startsWith('a')) : size(target['name']) == 1u",
+            "now + duration('1h') > timestamp('2030-01-01T00:00:00Z') || int(target.amount) == double('2') || string(1.5).matches('^1')",
+            "$steps.pay.response.items[0].id?",
+            "Refunded ${target.amount + 1} to ${ {'a': '}'}.a } for $${n}",
+            "body.a\\.b.0",
+            "1h 30m",
+        ],
+        "",
+    )
+}
+
+/// A project's own definitions only, since a fuzzer does best on small inputs.
+#[expect(clippy::unwrap_used, reason = "the samples compile")]
+pub fn snapshots() -> Vec<Vec<u8>> {
+    let seed = |sample: &samples::Sample| {
+        let folder = tempfile::tempdir().unwrap();
+        sample.write_to(folder.path()).unwrap();
+        let mut definitions = ontact_compiler::compile(folder.path()).unwrap().definitions;
+        let is_own = |iri: &str| iri.starts_with("https://example.org/");
+        definitions.actions.retain(|action| is_own(action.iri.as_str()));
+        definitions.classes.retain(|class| is_own(class.iri.as_str()));
+        definitions.shapes.truncate(4);
+        definitions.facts =
+            definitions.facts.triples().filter(|triple| is_own(triple.subject.text())).take(4).collect();
+        Snapshot::encode(&definitions).unwrap().to_vec()
+    };
+    samples::ALL.iter().map(seed).collect()
+}
