@@ -142,8 +142,10 @@ pub(crate) async fn traced(request: Request, next: Next) -> Response {
 }
 
 /// Runs `work` to its end even if the caller hangs up, which would otherwise drop it in mid-call.
-pub(crate) async fn detached(work: impl Future<Output = Answer> + Send + 'static) -> Answer {
-    tokio::spawn(Trace::within(Trace::current(), work).in_current_span()).await.unwrap_or_else(|error| {
-        Err(Problem(Refusal::Unavailable(format!("the request was cut short: {error}"))))
-    })
+pub(crate) fn detached(work: impl Future<Output = Answer> + Send + 'static) -> impl Future<Output = Answer> {
+    // It is large, and would otherwise be copied into each future around it.
+    let task = tokio::spawn(Trace::within(Trace::current(), Box::pin(work)).in_current_span());
+    async {
+        task.await.unwrap_or_else(|error| Err(Problem(Refusal::Unavailable(format!("the request was cut short: {error}")))))
+    }
 }

@@ -56,6 +56,10 @@ struct State {
     /// Counts down the syncs since writers last met. At zero a lone writer syncs by itself, which spares it
     /// two thread switches.
     crowded: u32,
+    /// Somebody waits for the next sync, and will ask for it.
+    led: bool,
+    /// The journal's thread has been asked to sync.
+    asked: bool,
     closing: bool,
 }
 
@@ -63,7 +67,7 @@ struct Shared {
     state: Mutex<State>,
     journal: Mutex<Journal>,
     file: File,
-    has_waiters: Condvar,
+    is_asked: Condvar,
     /// `frozen` has been set or cleared.
     layers_changed: Condvar,
     /// Once a write has failed, what is in memory can't be trusted, and nothing more is served.
@@ -100,14 +104,16 @@ impl Database {
             durable: Sequence::default(),
             waiting: Vec::new(),
             crowded: 0,
+            led: false,
+            asked: false,
             closing: false,
         };
-        let (has_waiters, layers_changed) = Default::default();
+        let (is_asked, layers_changed) = Default::default();
         let shared = Arc::new(Shared {
             state: state.into(),
             journal: journal.into(),
             file,
-            has_waiters,
+            is_asked,
             layers_changed,
             failure: watch::Sender::new(None),
         });
@@ -225,14 +231,11 @@ impl Database {
     }
 
     pub(crate) async fn sync(&self, written: Sequence) -> Result<(), Unavailable> {
-        let Some((done, alone)) = self.shared.join_waiters(written)? else { return Ok(()) };
-        if alone {
-            // Syncing blocks this thread, so any other writer that is ready on it gets the chance to join first.
+        let Some((done, leader)) = self.shared.join_waiters(written)? else { return Ok(()) };
+        if let Some(leader) = leader {
+            // Every task that is ready goes first, and may join in. So the busier the host, the more a sync carries.
             tokio::task::yield_now().await;
-        }
-        match self.shared.journal.try_lock().filter(|_| alone && self.shared.state.lock().crowded == 0) {
-            Some(mut journal) => self.shared.flush(&mut journal),
-            None => _ = self.shared.has_waiters.notify_one(),
+            leader.sync();
         }
         done.await.or_else(|_| self.shared.check())
     }
@@ -241,7 +244,7 @@ impl Database {
 impl Drop for Database {
     fn drop(&mut self) {
         self.shared.state.lock().closing = true;
-        self.shared.has_waiters.notify_all();
+        self.shared.is_asked.notify_all();
         self.shared.layers_changed.notify_all();
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
     }

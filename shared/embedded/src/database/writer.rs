@@ -13,6 +13,28 @@ use super::{
 /// How many lone syncs it takes to believe that the crowd has gone.
 const CROWD_MEMORY: u32 = 16;
 
+/// The first to wait for a sync, who decides when it begins. If they go away, it begins at once.
+pub(super) struct Leader<'a>(&'a Shared);
+
+impl Leader<'_> {
+    pub fn sync(self) {
+        let is_alone = self.0.state.lock().crowded == 0;
+        if let Some(mut journal) = is_alone.then(|| self.0.journal.try_lock()).flatten() {
+            self.0.flush(&mut journal);
+        }
+    }
+}
+
+impl Drop for Leader<'_> {
+    fn drop(&mut self) {
+        let mut state = self.0.state.lock();
+        if state.led {
+            state.asked = true;
+            self.0.is_asked.notify_one();
+        }
+    }
+}
+
 impl Shared {
     pub(super) fn check(&self) -> Result<(), Unavailable> {
         self.failure.borrow().clone().map_or(Ok(()), |cause| Err(Unavailable(cause)))
@@ -25,11 +47,11 @@ impl Shared {
         self.layers_changed.notify_all();
     }
 
-    /// `None` if the write is durable already. Otherwise, also whether its writer seems to be the only one.
+    /// `None` if the write is durable already.
     pub(super) fn join_waiters(
         &self,
         written: Sequence,
-    ) -> Result<Option<(oneshot::Receiver<()>, bool)>, Unavailable> {
+    ) -> Result<Option<(oneshot::Receiver<()>, Option<Leader<'_>>)>, Unavailable> {
         let mut state = self.state.lock();
         if state.durable >= written {
             return Ok(None);
@@ -38,13 +60,13 @@ impl Shared {
         let (sender, receiver) = oneshot::channel();
         state.crowded = if state.waiting.is_empty() { state.crowded.saturating_sub(1) } else { CROWD_MEMORY };
         state.waiting.push((written, sender));
-        Ok(Some((receiver, state.crowded == 0)))
+        Ok(Some((receiver, (!mem::replace(&mut state.led, true)).then(|| Leader(self)))))
     }
 
     pub(super) fn write_journal(&self) {
         loop {
             let mut state = self.state.lock();
-            self.has_waiters.wait_while(&mut state, |state| state.waiting.is_empty() && !state.closing);
+            self.is_asked.wait_while(&mut state, |state| !state.asked && !state.closing);
             let closing = state.closing;
             drop(state);
             self.flush(&mut self.journal.lock());
@@ -62,6 +84,7 @@ impl Shared {
         self.layers_changed.wait_while(&mut state, |state| {
             far_ahead && state.frozen.is_some() && self.check().is_ok() && !state.closing
         });
+        (state.led, state.asked) = (false, false);
         if self.check().is_err() {
             return state.waiting.clear();
         }
