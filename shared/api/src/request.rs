@@ -146,6 +146,8 @@ pub(crate) fn detached(work: impl Future<Output = Answer> + Send + 'static) -> i
     // It is large, and would otherwise be copied into each future around it.
     let task = tokio::spawn(Trace::within(Trace::current(), Box::pin(work)).in_current_span());
     async {
-        task.await.unwrap_or_else(|error| Err(Problem(Refusal::Unavailable(format!("the request was cut short: {error}")))))
+        task.await.unwrap_or_else(|error| {
+            Err(Problem(Refusal::Unavailable(format!("the request was cut short: {error}"))))
+        })
     }
 }

@@ -10,3 +10,10 @@ mod promise;
 mod schedules;
 mod systems;
 mod world;
+
+/// Those that `ONTACT_SEEDS` names, or else this many from the first.
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    let Ok(seeds) = std::env::var("ONTACT_SEEDS") else { return 0..usual };
+    let (first, end) = seeds.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
+}

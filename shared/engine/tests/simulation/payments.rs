@@ -6,29 +6,11 @@ use std::{
     time::Duration,
 };
 
-use ontact_engine::{Event, Refusal, Reply};
+use ontact_engine::{Refusal, Reply};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use crate::{
-    promise::all_runs,
-    world::{World, invocation, person},
-};
-
-/// Like a webhook's sender, it tries until it is told that the event has arrived.
-async fn settle(world: Arc<World>, charge: usize) {
-    sleep(Duration::from_millis([0, 30, 90_000][world.below(3) as usize])).await;
-    let event =
-        json!({"type": "settled", "source": "bank", "id": charge.to_string(), "data": {"charge": charge}});
-    loop {
-        let (engine, event) = (world.worker(), Event::from_json(event.as_object().unwrap().clone()).unwrap());
-        if let Ok(Ok(_)) =
-            tokio::time::timeout(Duration::from_secs(60), engine.deliver(event, world.wait())).await
-        {
-            return;
-        }
-    }
-}
+use crate::world::{World, invocation, on_a_paused_clock, person};
 
 async fn bank(world: Arc<World>) {
     let mut seen = 0;
@@ -38,7 +20,7 @@ async fn bank(world: Arc<World>) {
         for (charge, _) in
             systems.made.iter().enumerate().skip(seen).filter(|(_, made)| made.kind == "charges")
         {
-            tokio::spawn(settle(world.clone(), charge));
+            world.announce(json!({"type": "settled", "source": "bank", "id": charge.to_string(), "data": {"charge": charge}}));
         }
         seen = systems.made.len();
     }
@@ -67,7 +49,7 @@ async fn pay_or_cancel(world: Arc<World>) -> Result<(), Refusal> {
             .worker()
             .invoke(&ana, "Item.pay", invocation(Some("a"), Value::Null), None, world.wait())
             .await?;
-    } else if let Some(run) = all_runs(&world).await?.first() {
+    } else if let Some(run) = world.runs().await?.first() {
         world.worker().cancel(&ana, run["id"].as_str().unwrap(), "no".into(), world.wait()).await?;
     }
     Ok(())
@@ -89,7 +71,7 @@ async fn history(seed: u64) -> usize {
     for _ in 0..30 {
         sleep(Duration::from_secs(100)).await;
         tokio::spawn(operate(world.clone()));
-        runs = all_runs(&world).await.unwrap();
+        runs = world.runs().await.unwrap();
         if runs.iter().all(is_over) {
             break;
         }
@@ -114,9 +96,6 @@ async fn history(seed: u64) -> usize {
 
 #[test]
 fn racing_payments_are_each_made_once_and_never_past_the_limit() {
-    let run = |seed| {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-        runtime.unwrap().block_on(history(seed))
-    };
-    assert!(crate::promise::seeds().step_by(3).map(run).max() > Some(0), "no run ever succeeded");
+    let run = |seed| on_a_paused_clock(history(seed));
+    assert!(crate::seeds(150).map(run).max() > Some(0), "no run ever succeeded");
 }

@@ -12,7 +12,8 @@ use ontact_ports::{
     Clock, Graph, Http, HttpError, HttpRequest, HttpResponse, Lane, Queue, Secret, Secrets, Store, Time,
     Unavailable, async_trait,
     graph::{Change, Definitions, Stored},
-    store::{CommitError, Item, Listed, Range, Write},
+    memory::MemoryGraph,
+    store::{CommitError, Expect, Item, Listed, Range, Write},
 };
 use ontact_rdf::{
     Iri, Term, Triple,
@@ -20,7 +21,10 @@ use ontact_rdf::{
 };
 use tokio::time::sleep;
 
-use crate::world::World;
+use crate::{
+    systems::completion,
+    world::{Planted, World},
+};
 
 pub struct Process {
     pub world: Arc<World>,
@@ -57,6 +61,59 @@ impl Process {
         self.pass().await;
         if self.world.fault(10) { Err(outage()) } else { outcome }
     }
+
+    /// A write that its sender has given up on may still arrive.
+    fn later(&self, write: impl Future + Send + 'static) {
+        let delay = Duration::from_millis(self.world.below(3000));
+        self.world.spawn(async move {
+            sleep(delay).await;
+            write.await;
+        });
+    }
+
+    fn readable(&self) -> &MemoryGraph {
+        self.world
+            .replica
+            .as_ref()
+            .filter(|_| self.world.is_faulty() && self.world.below(2) == 0)
+            .unwrap_or(&self.world.graph)
+    }
+
+    fn is_planted(&self, fault: Planted) -> bool {
+        self.world.planted == Some(fault)
+    }
+
+    fn tamper(&self, write: &mut Write) {
+        if self.is_planted(Planted::NoVersionCheck) {
+            write.expect = Expect::Anything;
+        }
+        let (from, to) = match self.world.planted {
+            Some(Planted::NoIntent) => ("\"in_flight\":true", "\"in_flight\":false"),
+            Some(Planted::NoLock) => ("\"holder\"", "\"unread\""),
+            _ => return,
+        };
+        for item in write.item.iter_mut().filter(|_| !write.key.starts_with("snapshot/")) {
+            item.body = String::from_utf8_lossy(&item.body).replace(from, to).into();
+        }
+    }
+
+    async fn write_graph(world: Arc<World>, mut change: Change) -> Result<(), Unavailable> {
+        if world.planted == Some(Planted::NoStamps) {
+            change
+                .assign
+                .iter_mut()
+                .for_each(|assignment| assignment.stamp = world.now() + Duration::from_secs(1));
+        }
+        world.graph.apply(&change).await?;
+        if world.replica.is_some() {
+            let lag = Duration::from_millis(world.below(5000));
+            world.clone().spawn(async move {
+                sleep(lag).await;
+                world.replica.as_ref().unwrap().apply(&change).await
+            });
+        }
+        Ok(())
+    }
 }
 
 #[async_trait]
@@ -81,7 +138,14 @@ impl Store for Process {
     }
 
     async fn commit(&self, writes: &[Write]) -> Result<(), CommitError> {
-        self.reach("commit", || down().into(), self.world.store.commit(writes)).await
+        let (world, mut writes) = (self.world.clone(), writes.to_vec());
+        writes.iter_mut().for_each(|write| self.tamper(write));
+        let commit = async move { world.store.commit(&writes).await };
+        if self.world.fault(5) {
+            self.later(commit);
+            return Err(down().into());
+        }
+        self.reach("commit", || down().into(), commit).await
     }
 
     async fn list(&self, range: &Range) -> Result<Vec<Listed>, Unavailable> {
@@ -92,11 +156,11 @@ impl Store for Process {
 #[async_trait]
 impl Graph for Process {
     async fn fetch(&self, subjects: &[Iri]) -> Result<Vec<Stored>, Unavailable> {
-        self.reach("graph", down, self.world.graph.fetch(subjects)).await
+        self.reach("graph", down, self.readable().fetch(subjects)).await
     }
 
     async fn find(&self, predicate: Option<&Iri>, objects: &[Term]) -> Result<Vec<Triple>, Unavailable> {
-        self.reach("graph", down, self.world.graph.find(predicate, objects)).await
+        self.reach("graph", down, self.readable().find(predicate, objects)).await
     }
 
     async fn query(
@@ -108,13 +172,18 @@ impl Graph for Process {
         self.reach(
             "graph",
             || sparql::Error::Unreadable(down().0),
-            self.world.graph.query(text, definitions, limits),
+            self.readable().query(text, definitions, limits),
         )
         .await
     }
 
     async fn apply(&self, change: &Change) -> Result<(), Unavailable> {
-        self.reach("graph", down, self.world.graph.apply(change)).await
+        let write = Self::write_graph(self.world.clone(), change.clone());
+        if self.world.fault(20) {
+            self.later(write);
+            return Err(down());
+        }
+        self.reach("graph", down, write).await
     }
 }
 
@@ -136,7 +205,7 @@ impl Queue for Process {
 #[async_trait]
 impl Secrets for Process {
     async fn get(&self, _: &str, _: bool) -> Result<Option<Secret>, Unavailable> {
-        Ok(None)
+        Ok(Some(Secret::new("the-key")))
     }
 
     fn place(&self, name: &str) -> String {
@@ -148,7 +217,7 @@ impl Secrets for Process {
 impl Http for Process {
     async fn send(
         &self,
-        request: HttpRequest,
+        mut request: HttpRequest,
         timeout: Duration,
         _: usize,
     ) -> Result<HttpResponse, HttpError> {
@@ -163,8 +232,24 @@ impl Http for Process {
         world.enter(1);
         sleep(Duration::from_millis(1 + world.below(40))).await;
         world.enter(-1);
-        let handle = || world.systems.lock().handle(&request);
-        let outcome = match if world.fault(150) { world.below(7) } else { 7 } {
+        if self.is_planted(Planted::NewKeyEachTime) {
+            request.headers_mut().remove("idempotency-key");
+        }
+        let handle = || {
+            if request.uri().host() == Some("model.invalid") {
+                return (200, completion(&request, &world.project.errands));
+            }
+            if self.is_planted(Planted::NoUndo) && request.method() == "DELETE" {
+                return (200, serde_json::Value::Null);
+            }
+            let systems = &mut *world.systems.lock();
+            let (id, answer) = (systems.made.len(), systems.handle(&request, world.now()));
+            if systems.made.get(id).is_some_and(|made| made.announced) {
+                world.announce(serde_json::json!({"type": "made", "source": "system", "id": id.to_string(), "data": {"id": id}}));
+            }
+            answer
+        };
+        let outcome = match if world.fault(120) { world.below(7) } else { 7 } {
             0 => Err(HttpError::NotSent("refused".into())),
             1 => answer((429, "later".into())),
             2 => answer((400, "no".into())),

@@ -2,55 +2,118 @@
 
 use std::{
     collections::BTreeMap,
+    panic::AssertUnwindSafe,
     path::Path,
     sync::{
-        Arc, LazyLock,
-        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+        Arc, LazyLock, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::Duration,
 };
 
-use bytes::Bytes;
-use ontact_engine::{Engine, Invoke, Settings, Wait};
-use ontact_model::{Actor, Snapshot};
+use fastrand::Rng;
+use futures_util::FutureExt;
+use ontact_compiler::Compiled;
+use ontact_engine::{Engine, Event, Invoke, Refusal, RunFilter, Settings, Wait};
+use ontact_model::{Actor, Definitions, Snapshot};
 use ontact_ports::{
-    Ports, Time,
+    Ports, Store, Time,
     memory::{MemoryGraph, MemoryStore},
+    store::{Index, Range},
     suite,
 };
 use ontact_rdf::Facts;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::{process::Process, systems::Systems};
 
 const WORKERS: u64 = 3;
+pub const FIXED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/simulation/project");
 
-/// Two snapshots that behave alike, and the first data.
-static PROJECT: LazyLock<([Bytes; 2], Facts)> = LazyLock::new(|| {
-    let mut compiled =
-        ontact_compiler::compile(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/simulation/project"))
-            .unwrap();
-    let first = Snapshot::encode(&compiled.definitions).unwrap();
-    compiled.definitions.project.name.push('2');
-    ([first, Snapshot::encode(&compiled.definitions).unwrap()], compiled.data)
+/// A project as it is first deployed, and as it is later.
+pub struct Project {
+    versions: [Arc<Snapshot>; 2],
+    definitions: Definitions,
+    unguarded: OnceLock<Arc<Snapshot>>,
+    data: Facts,
+    /// What the model asks to invoke, in turn.
+    pub errands: Vec<Value>,
+}
+
+impl Project {
+    pub fn new([first, second]: [Compiled; 2], errands: Vec<Value>) -> Self {
+        let versions =
+            [&first, &second].map(|version| Snapshot::from_definitions(&version.definitions).unwrap().into());
+        Self {
+            versions,
+            definitions: first.definitions,
+            unguarded: OnceLock::new(),
+            data: first.data,
+            errands,
+        }
+    }
+
+    fn without_approvals(&self) -> &Arc<Snapshot> {
+        self.unguarded.get_or_init(|| {
+            let mut definitions = self.definitions.clone();
+            definitions.actions.iter_mut().for_each(|action| action.approval = None);
+            Snapshot::from_definitions(&definitions).unwrap().into()
+        })
+    }
+}
+
+/// Its two versions behave alike.
+static FIXED_PROJECT: LazyLock<Arc<Project>> = LazyLock::new(|| {
+    let mut versions = [(); 2].map(|()| ontact_compiler::compile(Path::new(FIXED)).unwrap());
+    versions[1].definitions.project.name.push('2');
+    Project::new(versions, Vec::new()).into()
 });
+
+/// A safeguard that is taken away from under the engine, to show that the judge would notice.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Planted {
+    NoIntent,
+    NoVersionCheck,
+    NoLock,
+    NewKeyEachTime,
+    NoUndo,
+    NoStamps,
+    NoApproval,
+    NoSweep,
+}
 
 type Worker = (Arc<Process>, Arc<Engine>);
 
 pub struct World {
+    pub project: Arc<Project>,
     pub store: MemoryStore,
     pub graph: MemoryGraph,
+    /// It gets each change late, and some reads go to it.
+    pub replica: Option<MemoryGraph>,
     pub systems: Mutex<Systems>,
     pub faulty: AtomicBool,
+    pub planted: Option<Planted>,
     /// In milliseconds. Only the order of a Query's write and a Mutation's rests on clocks that agree.
     pub most_skew: u64,
-    dice: AtomicU64,
+    /// Every fault is this many times as likely.
+    harshness: u64,
+    dice: Mutex<Rng>,
     started: Instant,
-    deployed: AtomicU64,
+    redeployed: OnceLock<Time>,
+    panicked: AtomicBool,
     workers: Mutex<BTreeMap<u64, Worker>>,
     counts: Mutex<BTreeMap<&'static str, usize>>,
+}
+
+pub fn on_a_paused_clock<T>(history: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .start_paused(true)
+        .build()
+        .unwrap()
+        .block_on(history)
 }
 
 pub fn person(sub: &str, role: &str) -> Arc<Actor> {
@@ -65,41 +128,69 @@ pub fn invocation(item: Option<&str>, payload: Value) -> Invoke {
 }
 
 impl World {
-    pub fn new(seed: u64) -> Arc<Self> {
-        let graph = MemoryGraph::holding(PROJECT.1.clone());
-        let (store, systems, faulty, deployed, workers, counts) = Default::default();
-        Arc::new(Self {
+    fn calm_one(seed: u64, project: Arc<Project>) -> Self {
+        let (store, systems, faulty, redeployed, panicked, workers, counts) = Default::default();
+        Self {
+            graph: MemoryGraph::holding(project.data.clone()),
+            project,
+            replica: None,
+            planted: None,
+            most_skew: if seed.is_multiple_of(2) { 300 } else { 2 },
+            harshness: 1,
+            dice: Rng::with_seed(seed).into(),
+            started: Instant::now(),
             store,
-            graph,
             systems,
             faulty,
-            most_skew: if seed.is_multiple_of(2) { 300 } else { 2 },
-            dice: seed.into(),
-            started: Instant::now(),
-            deployed,
+            redeployed,
+            panicked,
             workers,
             counts,
-        })
+        }
     }
 
-    /// SplitMix64.
+    /// On the fixed project, with no faults yet.
+    pub fn new(seed: u64) -> Arc<Self> {
+        Self::calm_one(seed, FIXED_PROJECT.clone()).into()
+    }
+
+    /// One in ten has no faults, so that runs also meet at full speed.
+    pub fn hostile(seed: u64, project: Arc<Project>, planted: Option<Planted>) -> Arc<Self> {
+        let replica = (seed % 7 < 2).then(|| MemoryGraph::holding(project.data.clone()));
+        let harshness = [0, 1, 1, 1, 1, 1, 2, 2, 3, 4][(seed / 2 % 10) as usize];
+        Self { replica, planted, harshness, faulty: true.into(), ..Self::calm_one(seed, project) }.into()
+    }
+
     pub fn below(&self, bound: u64) -> u64 {
-        let mut x = self.dice.fetch_add(0x9e37_79b9_7f4a_7c15, Relaxed).wrapping_add(0x9e37_79b9_7f4a_7c15);
-        x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        (x ^ (x >> 31)) % bound
+        self.dice.lock().u64(..bound)
+    }
+
+    pub fn is_faulty(&self) -> bool {
+        self.faulty.load(Relaxed)
+    }
+
+    pub fn calm(&self) {
+        self.faulty.store(false, Relaxed);
     }
 
     pub fn fault(&self, in_a_thousand: u64) -> bool {
-        self.faulty.load(Relaxed) && self.below(1000) < in_a_thousand
+        self.is_faulty() && self.below(1000) < in_a_thousand * self.harshness
     }
 
     pub fn now(&self) -> Time {
         Time(1_800_000_000_000_000) + self.started.elapsed()
     }
 
+    /// A caller who won't wait leaves the work to the queue.
     pub fn wait(&self) -> Wait {
-        Wait { until: self.now() + Duration::from_secs(25) }
+        let seconds = if self.is_faulty() { [0, 5, 5, 8][self.below(4) as usize] } else { 25 };
+        Wait { until: self.now() + Duration::from_secs(seconds) }
+    }
+
+    /// The runtime would keep a task's panic to itself.
+    pub fn spawn<T>(self: &Arc<Self>, task: impl Future<Output = T> + Send + 'static) {
+        let (world, task) = (self.clone(), AssertUnwindSafe(Box::pin(task)).catch_unwind());
+        tokio::spawn(async move { world.panicked.fetch_or(task.await.is_err(), Relaxed) });
     }
 
     pub fn count(&self, what: &'static str) {
@@ -123,8 +214,7 @@ impl World {
         let (mut workers, number) = (self.workers.lock(), self.below(WORKERS));
         workers.retain(|_, (process, _)| !process.dead.load(Relaxed));
         let start = || {
-            let skew =
-                Duration::from_millis(if self.faulty.load(Relaxed) { self.below(self.most_skew) } else { 0 });
+            let skew = Duration::from_millis(if self.is_faulty() { self.below(self.most_skew) } else { 0 });
             let process = Arc::new(Process { world: self.clone(), dead: false.into(), skew });
             let ports = Ports {
                 store: process.clone(),
@@ -134,36 +224,81 @@ impl World {
                 secrets: process.clone(),
                 clock: process.clone(),
             };
-            let snapshot =
-                Snapshot::open(PROJECT.0[self.deployed.load(Relaxed) as usize % 2].clone()).unwrap();
-            (process, Arc::new(Engine::new(snapshot, ports, Settings::default())))
+            let snapshot = match self.planted {
+                Some(Planted::NoApproval) => self.project.without_approvals(),
+                _ => &self.project.versions[usize::from(self.redeployed().is_some())],
+            };
+            (process, Arc::new(Engine::new(snapshot.clone(), ports, Settings::default())))
         };
         workers.entry(number).or_insert_with(start).1.clone()
     }
 
-    /// The old workers finish what they are doing. This also breaks the ring between the world and its workers.
+    /// Newest first.
+    pub async fn runs(self: &Arc<Self>) -> Result<Vec<Value>, Refusal> {
+        Ok(self.worker().runs(&person("olga", "operator"), RunFilter::default()).await?.items)
+    }
+
+    pub fn has_work(&self) -> bool {
+        let due = Range {
+            index: Index::Due,
+            group: "due".into(),
+            above: None,
+            below: None,
+            descending: false,
+            limit: 1,
+        };
+        !self.store.list(&due).now_or_never().unwrap().unwrap().is_empty()
+    }
+
+    /// The old workers finish what they are doing.
     pub fn deploy(&self) {
-        self.deployed.fetch_add(1, Relaxed);
+        self.redeployed.get_or_init(|| self.now());
         self.workers.lock().clear();
+    }
+
+    pub fn redeployed(&self) -> Option<Time> {
+        self.redeployed.get().copied()
+    }
+
+    /// Breaks the ring between the world and its workers.
+    pub fn end(&self) -> Result<(), String> {
+        self.workers.lock().clear();
+        if self.panicked.load(Relaxed) { Err("a task panicked".into()) } else { Ok(()) }
     }
 
     pub fn deliver(self: &Arc<Self>, key: String, delay: Duration) {
         let world = self.clone();
-        tokio::spawn(async move {
+        self.spawn(async move {
             sleep(delay).await;
             // A short turn makes a long run change hands.
-            let turn = Duration::from_secs(if world.fault(300) { 5 } else { 120 });
+            let turn = Duration::from_secs(if world.fault(200) { 5 } else { 120 });
             drop(world.worker().advance(&key, world.now() + turn).await);
+        });
+    }
+
+    /// Like a webhook's sender, it tries until it is told that the event has arrived.
+    pub fn announce(self: &Arc<Self>, event: Value) {
+        let world = self.clone();
+        self.spawn(async move {
+            sleep(Duration::from_millis([0, 30, 90_000][world.below(3) as usize])).await;
+            loop {
+                let (engine, event) =
+                    (world.worker(), Event::from_json(event.as_object().unwrap().clone()).unwrap());
+                if let Ok(Ok(_)) = timeout(Duration::from_secs(60), engine.deliver(event, world.wait())).await
+                {
+                    return;
+                }
+            }
         });
     }
 
     pub fn keep_sweeping(self: &Arc<Self>) {
         let world = self.clone();
-        tokio::spawn(async move {
-            loop {
+        self.spawn(async move {
+            while world.planted != Some(Planted::NoSweep) {
                 sleep(Duration::from_secs(20)).await;
                 let (engine, now) = (world.worker(), world.now());
-                tokio::spawn(async move { engine.sweep(now, Time::NEVER).await });
+                world.spawn(async move { engine.sweep(now, Time::NEVER).await });
             }
         });
     }

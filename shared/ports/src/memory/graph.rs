@@ -33,6 +33,10 @@ impl MemoryGraph {
     pub fn read<T>(&self, read: impl FnOnce(&Facts) -> T) -> T {
         read(&self.0.lock().data)
     }
+
+    pub fn read_provenance<T>(&self, read: impl FnOnce(&Facts) -> T) -> T {
+        read(&self.0.lock().provenance)
+    }
 }
 
 struct Named<'a>([(Iri, &'a dyn View); 3]);
