@@ -6,8 +6,8 @@ set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/tools.sh"
 
 name=${1:-}
-if [[ ! $name =~ ^(apis|console|console-aws|openapi|example|example-aws|llama|mcp|mcp-aws|shipping)$ ]]; then
-  echo "usage: checks/run.sh apis|console|console-aws|openapi|example|example-aws|llama|mcp|mcp-aws|shipping [PYTEST_ARGUMENT...]" >&2
+if [[ ! $name =~ ^(apis|console|console-aws|openapi|example|example-aws|llama|mcp|mcp-aws|shipping|terminal)$ ]]; then
+  echo "usage: checks/run.sh apis|console|console-aws|openapi|example|example-aws|llama|mcp|mcp-aws|shipping|terminal [PYTEST_ARGUMENT...]" >&2
   exit 2
 fi
 shift
@@ -54,6 +54,7 @@ case $name in
   openapi) install openapi schemathesis==4.32.5 ;;
   example) export CHECK_HOST=embedded ;;
   example-aws) export CHECK_HOST=aws ;;
+  terminal) install terminal pexpect==4.9.0 ;;
   llama) prepare_llama ;;
   mcp | mcp-aws)
     install mcp mcp==2.3.0

@@ -76,6 +76,8 @@ pub const REFUNDS: Sample = sample!(
         "systems/chat.yaml",
         "systems/contacts.yaml",
         "systems/pay.yaml",
+        "tests/refunds.yaml",
+        "tests/sync.yaml",
     ]
 );
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ontact_model::{Action, Approval, Handler, Snapshot, dispatch::lineage};
+use ontact_model::{Action, Approval, Handler, Returns, Snapshot, dispatch::lineage};
 use serde_json::{Value, json};
 
 use super::{Comparison, differ};
@@ -51,6 +51,12 @@ impl Comparison<'_> {
                 self.policy(old, new);
                 self.approval(old, new);
                 self.handler(old, new);
+                if let Some(query) = old.refresh.as_ref().filter(|_| old.refresh != new.refresh) {
+                    self.widens(format!(
+                        "{} no longer runs before policy is checked",
+                        self.old.project().compact(query)
+                    ));
+                }
                 if new.max_targets > old.max_targets {
                     self.widens(format!("max_targets rises from {} to {}", old.max_targets, new.max_targets));
                 }
@@ -150,6 +156,16 @@ impl Comparison<'_> {
                 {
                     self.breaks(format!("step {} can no longer be undone", step.name));
                 }
+                if new.steps.iter().any(|step| step.pivot) && !old.steps.iter().any(|step| step.pivot) {
+                    self.breaks("it now has a pivot, after which it can't be cancelled");
+                }
+                if matches!(old.returns, Returns::Plain) {
+                    let gone =
+                        old.gives.iter().filter(|given| new.gives.iter().all(|kept| kept.slot != given.slot));
+                    gone.for_each(|given| {
+                        self.breaks(format!("`result.{}` is gone", given.slot.body_path().join(".")))
+                    });
+                }
             }
             _ => {}
         }
@@ -182,7 +198,12 @@ impl Comparison<'_> {
             }
         });
         let triggers = |project: &ontact_model::Project| {
-            project.triggers.iter().map(|one| (one.name.clone(), json!(one))).collect()
+            project
+                .triggers
+                .iter()
+                .chain(project.notify.iter().map(|notify| &notify.trigger))
+                .map(|one| (one.name.clone(), json!(one)))
+                .collect()
         };
         self.each("triggers", triggers(old), triggers(new), |this, old, new| match new.get("roles") {
             None => this.breaks("it is gone"),
@@ -190,6 +211,14 @@ impl Comparison<'_> {
                 "it {}, and acts as {roles}",
                 if old.is_null() { "is new" } else { "has changed" }
             )),
+        });
+        self.each("webhooks", json!(old.webhooks), json!(new.webhooks), |this, old, new| {
+            if !old.is_null() {
+                this.breaks(if new.is_null() { "it is gone" } else { "it has changed" });
+            }
+            if let Some(secret) = new.get("secret") {
+                this.widens(format!("whoever has the secret {secret} may send events"));
+            }
         });
         self.each("limits", json!(old.limits), json!(new.limits), |this, old, new| {
             let size = |limit: &Value| limit.get("secs").unwrap_or(limit).as_u64();

@@ -39,6 +39,8 @@ impl Needs {
                 }
             }
         }
+        needs.secrets.extend(project.webhooks.values().map(|webhook| webhook.secret.clone()));
+        needs.events.extend(snapshot.awaited().map(|awaited| awaited.event.clone()));
         for trigger in &project.triggers {
             match &trigger.on {
                 TriggerOn::Event(kind) => _ = needs.events.insert(kind.clone()),

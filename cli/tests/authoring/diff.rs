@@ -1,6 +1,6 @@
 //! `ontact diff`.
 
-use ontact_ontologies::samples::{FACILITIES, STARTER, Sample};
+use ontact_ontologies::samples::{FACILITIES, REFUNDS, STARTER, Sample};
 
 use crate::project::Project;
 
@@ -153,4 +153,29 @@ fn losing_an_undo_breaks() {
     let action = STARTER.file(ACTION).unwrap();
     let undo = &action[action.find("    compensation:").unwrap()..action.find("writeback_property").unwrap()];
     gives(&STARTER, (ACTION, undo, ""), &["breaks…step hold can no longer be undone"], &[]);
+}
+
+#[test]
+fn the_forms_for_real_systems_are_compared_too() {
+    let refund = "actions/refund-charge.yaml";
+    gives(&REFUNDS, (refund, "refresh: Charge.get", ""), &["widens…Charge.get no longer runs"], &[]);
+    gives(&REFUNDS, (refund, "pivot: true", ""), &[], &["breaks…pivot"]);
+    gives(
+        &REFUNDS,
+        (refund, "returns: { refund_id", "returns: { id"),
+        &["breaks…`result.refund_id` is gone"],
+        &["breaks"],
+    );
+    gives(
+        &REFUNDS,
+        (SETTINGS, "pay-hook", "other"),
+        &["breaks webhooks.pay", "widens…other"],
+        &["breaks", "widens"],
+    );
+    gives(
+        &REFUNDS,
+        (SETTINGS, "[\"notifier\"]", "[\"notifier\", \"finance\"]"),
+        &["widens triggers.notify"],
+        &["widens"],
+    );
 }

@@ -5,4 +5,5 @@
 mod diff;
 mod package;
 mod project;
+mod schemas;
 mod testing;

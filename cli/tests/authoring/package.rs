@@ -1,6 +1,6 @@
 //! `ontact package`. `checks/test_shipping.py` deploys what it writes.
 
-use ontact_ontologies::samples::{STARTER, SUPPLY_CHAIN, TRIAGE};
+use ontact_ontologies::samples::{REFUNDS, STARTER, SUPPLY_CHAIN, TRIAGE};
 use serde_json::json;
 
 use crate::project::Project;
@@ -49,6 +49,12 @@ fn the_template_has_the_secrets_and_events_that_the_project_uses() {
         json!(["crm-client-secret", "erp-key", "wms-password"])
     );
     assert_eq!(needs(&Project::of(&TRIAGE))["secrets"], json!(["anthropic-api-key"]));
+    let refunds = needs(&Project::of(&REFUNDS));
+    assert_eq!(refunds["secrets"], json!(["chat-token", "contacts-key", "pay-hook", "pay-key"]));
+    assert_eq!(
+        (&refunds["events"], &refunds["schedules"]["charges"]),
+        (&json!(["refund.settled"]), &json!("0 * * * *"))
+    );
 
     let trigger = "[[triggers]]\nname = 't'\nevent = 'Order: \"late\"'\naction = 'OpenOrders'\nroles = ['staff']\n[access]";
     let project = Project::of(&STARTER).edit("ontact.toml", "[access]", trigger);

@@ -11,6 +11,9 @@ mod schedules;
 mod systems;
 mod world;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Those that `ONTACT_SEEDS` names, or else this many from the first.
 fn seeds(usual: u64) -> std::ops::Range<u64> {
     let Ok(seeds) = std::env::var("ONTACT_SEEDS") else { return 0..usual };

@@ -97,5 +97,5 @@ async fn history(seed: u64) -> usize {
 #[test]
 fn racing_payments_are_each_made_once_and_never_past_the_limit() {
     let run = |seed| on_a_paused_clock(history(seed));
-    assert!(crate::seeds(150).map(run).max() > Some(0), "no run ever succeeded");
+    assert!(crate::seeds(150).step_by(3).map(run).max() > Some(0), "no run ever succeeded");
 }

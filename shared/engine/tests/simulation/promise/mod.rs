@@ -172,6 +172,7 @@ fn each_planted_fault_is_caught() {
                 play(seed, &project, Some(*planted)).is_err_and(|found| found.starts_with(violation))
             })
         });
+        println!("{uncaught:?} are left after seed {}", first + SEEDS_FOR_A_PROJECT);
         if uncaught.is_empty() {
             return;
         }

@@ -1,0 +1,46 @@
+- name: a lost reply doesn't refund twice, and the refund waits for its webhook
+  stubs:
+    - { action: Charge.get, reply: { body: { id: ch_1, amount: 100, refunded: 0 } } }
+    - { step: pay, reply: [drop, { body: { id: re_1 } }] }
+  script:
+    - invoke: { action: Charge.refund, key: ch_1, payload: { amount: 20.10 }, as: { sub: ana, roles: [support] } }
+    - advance: 1m
+      expect: { status: running, calls: [read, pay, { step: pay, body: { amount: 20.10 } }] }
+    - cancel:
+      expect: { refused: conflict }
+    - event: { type: refund.settled, data: { refund_id: re_1, status: ok } }
+      expect:
+        status: succeeded
+        results: [{ refund_id: re_1 }]
+        graph: { "charge:ch_1": { refunded: 20.10 } }
+
+- name: a second person approves above 500, and a chat failure undoes nothing
+  stubs:
+    - { action: Charge.get, reply: { body: { id: ch_2, amount: 900, refunded: 0 } } }
+    - { step: pay, reply: { body: { id: re_2 } } }
+    - { step: tell, reply: { body: { ok: false } } }
+  script:
+    - invoke: { action: Charge.refund, key: ch_2, payload: { amount: 600 }, as: { sub: fay, roles: [finance] } }
+      expect: { status: waiting, tasks: [approval] }
+    - answer: { answer: approve }
+      expect: { refused: forbidden }
+    - answer: { answer: approve, as: { sub: max, roles: [finance] } }
+    - event: { type: refund.settled, data: { refund_id: re_2, status: ok } }
+      expect: { status: succeeded, graph: { "charge:ch_2": { refunded: 600 } } }
+
+- name: two refunds that race can't exceed the charge
+  stubs:
+    - action: Charge.get
+      reply: [{ body: { id: ch_1, amount: 100, refunded: 0 } }, { body: { id: ch_1, amount: 100, refunded: 70 } }]
+    - { step: pay, reply: { body: { id: re_1 } } }
+  script:
+    - invoke: &refund { action: Charge.refund, key: ch_1, payload: { amount: 70 }, as: { roles: [support] } }
+      run: first
+    - invoke: *refund
+      run: second
+    - event: { type: refund.settled, data: { refund_id: re_1, status: ok } }
+      run: first
+      expect: { status: succeeded }
+    - advance: 1m
+      run: second
+      expect: { status: failed, error: forbidden, calls: [read, pay, tell, read] }
