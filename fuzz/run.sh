@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-(($#)) || set -- documents sparql shapes mapping expressions snapshot
+(($#)) || set -- documents sparql shapes mapping expressions requests snapshot
 host=$(rustc --print host-tuple)
 coverage=(level=4 inline-8bit-counters pc-table trace-compares)
 RUSTFLAGS="-Cpasses=sancov-module ${coverage[*]/#/-Cllvm-args=-sanitizer-coverage-}" \

@@ -1,5 +1,6 @@
 //! What a fuzzer feeds to each parser. No input may make one panic, hang or run out of stack or memory.
 
+mod requests;
 mod seeds;
 
 use std::{str::from_utf8, time::Duration};
@@ -28,12 +29,13 @@ pub struct Target {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 6] = [
+pub const TARGETS: [Target; 7] = [
     Target { name: "documents", read: documents, seeds: seeds::documents },
     Target { name: "sparql", read: queries, seeds: seeds::queries },
     Target { name: "shapes", read: shapes, seeds: seeds::shapes },
     Target { name: "mapping", read: mapping, seeds: seeds::mappings },
     Target { name: "expressions", read: expressions, seeds: seeds::expressions },
+    Target { name: "requests", read: requests::read, seeds: seeds::requests },
     Target { name: "snapshot", read: snapshot, seeds: seeds::snapshots },
 ];
 

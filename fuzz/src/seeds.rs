@@ -82,19 +82,44 @@ pub fn expressions() -> Vec<Vec<u8>> {
 }
 
 /// A project's own definitions only, since a fuzzer does best on small inputs.
-#[expect(clippy::unwrap_used, reason = "the samples compile")]
 pub fn snapshots() -> Vec<Vec<u8>> {
     let seed = |sample: &samples::Sample| {
-        let folder = tempfile::tempdir().unwrap();
-        sample.write_to(folder.path()).unwrap();
-        let mut definitions = ontact_compiler::compile(folder.path()).unwrap().definitions;
+        let mut definitions = compiled(sample).definitions;
         let is_own = |iri: &str| iri.starts_with("https://example.org/");
         definitions.actions.retain(|action| is_own(action.iri.as_str()));
         definitions.classes.retain(|class| is_own(class.iri.as_str()));
         definitions.shapes.truncate(4);
         definitions.facts =
             definitions.facts.triples().filter(|triple| is_own(triple.subject.text())).take(4).collect();
-        Snapshot::encode(&definitions).unwrap().to_vec()
+        Snapshot::encode(&definitions).unwrap_or_default().to_vec()
     };
     samples::ALL.iter().map(seed).collect()
+}
+
+#[expect(clippy::unwrap_used, reason = "the samples compile")]
+pub fn compiled(sample: &samples::Sample) -> ontact_compiler::Compiled {
+    let folder = tempfile::tempdir().unwrap();
+    sample.write_to(folder.path()).unwrap();
+    ontact_compiler::compile(folder.path()).unwrap()
+}
+
+pub fn requests() -> Vec<Vec<u8>> {
+    let charge = "200\nretry-after: Sat, 02 Jan 2027 10:00:00 GMT\n\n{\"id\": \"ch_1\", \"amount\": 100, \"refunded\": 0, \"card\": {\"holder\": \"x\"}}";
+    let page = "200\nlink: <../b?p=2>; title=\"a,b\"; rel=\"prev\", <http://127.0.0.1:7886/c>; rel=last\n\n[{\"id\": \"cus_2\"}]";
+    let trace = "traceparent: 00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01\ntracestate: a=b";
+    let hook = |name, headers| format!("POST /hooks/{name}\n{headers}\n\n{{\"type\": \"a\"}}");
+    let requests = [
+        format!("POST /v1/actions/Charge.refund/invoke\nprefer: wait=9\nidempotency-key: 1\n{trace}\n\n{{\"key\": \"ch_1\", \"payload\": {{\"amount\": 1.5}}}}"),
+        "POST /v1/actions/Charge.refund/plan\n\n{\"filter\": [{\"property\": \"customer.name\", \"op\": \"in\", \"value\": [\"a\"]}], \"payload\": {\"amount\": 1}}".into(),
+        "GET /v1/runs?status=failed&since=2030-01-01T00:00:00Z&cursor=0a&limit=5\n\n".into(),
+        "GET /v1/entity?subject=charge:ch_1\n\n".into(),
+        "POST /v1/data\ncontent-type: text/turtle\n\n<urn:a> <urn:b> [ <urn:c> 1 ] .".into(),
+        "POST /v1/events\nce-specversion: 1.0\nce-type: refund.settled\nce-source: a%20b\nce-id: 1\ncontent-type: application/json\n\n{\"refund_id\": 1}".into(),
+        hook("pay", "webhook-id: 1\nwebhook-timestamp: 1\nwebhook-signature: v1,AAAA v2,BBBB"),
+        hook("stripe", "stripe-signature: t=1,v1=00ff,v0=ab"),
+        hook("github", "x-hub-signature-256: sha256=00ff\nx-github-event: push"),
+        hook("slack", "x-slack-request-timestamp: 1\nx-slack-signature: v0=00ff"),
+    ];
+    let sync = format!("POST /v1/actions/Customer.sync/invoke\n\n{{}}\0{page}");
+    requests.iter().map(|request| format!("{request}\0{charge}")).chain([sync]).map(Into::into).collect()
 }

@@ -56,7 +56,9 @@ pub(crate) struct Bulk {
     /// The pages whose last count had targets under way, and when they are next counted unasked.
     pub unsettled: BTreeSet<usize>,
     pub recount_at: Option<Time>,
-    /// The graph has how the run ended.
+    /// How it first ended, whatever a cancel makes of it later.
+    pub ending: Option<Status>,
+    /// The graph has that.
     pub closed: bool,
 }
 
@@ -211,10 +213,10 @@ impl<'e> Coordinator<'e> {
         let status = counts.status(self.bulk.cancel.is_some());
         if status.is_final() && !self.bulk.closed {
             if self.session.head.ended.is_none() {
-                self.session.head.ended = Some(self.engine().now());
+                (self.session.head.ended, self.bulk.ending) = (Some(self.engine().now()), Some(status));
                 self.hold().await?;
             }
-            self.record(Some(status)).await?;
+            self.record(self.bulk.ending).await?;
             self.bulk.closed = true;
         }
         if status.is_final() && status != self.session.head.status {

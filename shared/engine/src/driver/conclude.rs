@@ -21,6 +21,10 @@ impl Driver<'_> {
         action: &Action,
         saga: &Saga,
     ) -> Step {
+        if self.provisional {
+            // Every step was left out, so no commit has taken the lock yet. It may still be lost.
+            self.hold(Duration::ZERO).await?;
+        }
         let frame = top(&mut self.target)?;
         if frame.listing().is_ok_and(|listing| listing.complete) {
             return self.end_listing(action, saga).await;
@@ -105,7 +109,8 @@ impl Driver<'_> {
             let flow = self.returned(conclusion.output);
             return Ok(self.hold(Duration::ZERO).await.map(|()| flow)?);
         }
-        let durable = effect.is_some();
+        // How a stored run ended is committed first too, or a crash and a cancel could give it a second ending.
+        let durable = effect.is_some() || self.target.stack.len() == 1 && self.session.is_stored();
         if let Some(mut effect) = effect {
             let matters = |edit: &&Edit| {
                 Some(&edit.subject) == effect.subject.as_ref() || !same_values(&edit.before, &edit.after)

@@ -64,7 +64,7 @@ impl Process {
 
     /// A write that its sender has given up on may still arrive.
     fn later(&self, write: impl Future + Send + 'static) {
-        let delay = Duration::from_millis(self.world.below(3000));
+        let delay = Duration::from_millis(self.world.below([3000, 60_000][self.world.below(2) as usize]));
         self.world.spawn(async move {
             sleep(delay).await;
             write.await;

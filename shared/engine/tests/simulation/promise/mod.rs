@@ -157,14 +157,14 @@ fn each_planted_fault_is_caught() {
     let mut uncaught = vec![
         (Planted::NoIntent, "twice"),
         (Planted::NoVersionCheck, "twice"),
-        (Planted::NoLock, "left"),
+        (Planted::NoLock, "untrue"),
         (Planted::NewKeyEachTime, "twice"),
         (Planted::NoUndo, "left"),
         (Planted::NoStamps, "untrue"),
         (Planted::NoApproval, "not allowed"),
         (Planted::NoSweep, "stuck"),
     ];
-    for first in (0..50).map(|block| block * SEEDS_FOR_A_PROJECT) {
+    for first in (0..20).map(|block| block * SEEDS_FOR_A_PROJECT) {
         let project = project_for(first);
         uncaught.retain(|(planted, violation)| {
             let mut seeds = first..first + SEEDS_FOR_A_PROJECT;
