@@ -1,15 +1,18 @@
 //! Changes to what a caller sends and gets.
 
-use ontact_model::{Action, Class, ResultType, Snapshot, json::child_path};
+use ontact_model::{Action, Class, Kind, ResultType, Snapshot, json::child_path};
 use ontact_rdf::Iri;
-use ontact_shacl::{Demand, demands};
+use ontact_shacl::{Demand, Path, demands};
 
 use super::Comparison;
 
 /// Which way values of a class travel.
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
-    Payload,
+    /// A Query's payload.
+    Question,
+    /// A Mutation's payload, whose contract also bounds what can be done.
+    Order,
     Result,
 }
 
@@ -37,7 +40,8 @@ impl<'a> Comparison<'a> {
             self.breaks(format!("max_targets falls from {} to {}", old.max_targets, new.max_targets));
         }
         self.subject(old, new);
-        self.fields(Way::Payload, "payload", (old.payload.as_ref(), new.payload.as_ref()), &mut Vec::new());
+        let way = if new.kind == Kind::Query { Way::Question } else { Way::Order };
+        self.fields(way, "payload", (old.payload.as_ref(), new.payload.as_ref()), &mut Vec::new());
         match (&old.result, &new.result) {
             (Some(ResultType::Class(before)), Some(ResultType::Class(after))) => {
                 self.fields(Way::Result, "result", (Some(before), Some(after)), &mut Vec::new());
@@ -91,7 +95,7 @@ impl<'a> Comparison<'a> {
             if way == Way::Result && after.single && !before.single {
                 self.breaks(format!("`{path}` is no longer an array"));
             }
-            if way == Way::Payload && before.default != after.default {
+            if way != Way::Result && before.default != after.default {
                 match after.default.is_none() && after.required {
                     true => self.breaks(format!("`{path}` has lost its default")),
                     false => self.other(format!("`{path}` has another default")),
@@ -110,26 +114,36 @@ impl<'a> Comparison<'a> {
     /// A payload breaks callers by asking more, and a result by promising less.
     fn constraints(&mut self, way: Way, path: &str, old: Option<&Class>, new: Option<&Class>) {
         let [before, after] = [old, new].map(|class| class.map_or(&[][..], |class| &class.shapes));
-        let found = match way {
-            Way::Payload => demands((self.old, before), (self.new, after)),
-            Way::Result => demands((self.new, after), (self.old, before)),
-        };
-        for Demand { path: steps, reason, needs_a_value } in found {
-            let property = steps.first().and_then(|step| step.as_predicate());
-            let [was, is] = [old, new].map(|class| class?.field_for(property?));
-            let name = |step: &ontact_shacl::Path| {
+        let place = |demand: &Demand| {
+            let name = |step: &Path| {
                 step.as_predicate().map_or_else(|| step.to_string(), |iri| iri.local_name().to_owned())
             };
-            let path = steps.iter().fold(path.to_owned(), |path, step| child_path(&path, &name(step)));
-            // Nobody has sent a field that is new, and one that is gone has been reported.
-            let unsent = property.is_some() && was.is_none() && (steps.len() > 1 || !needs_a_value);
-            let filled = needs_a_value && is.is_some_and(|field| field.default.is_some());
+            let property = demand.path.first().and_then(Path::as_predicate);
+            let fields = [old, new].map(|class| class?.field_for(property?));
+            (
+                demand.path.iter().fold(path.to_owned(), |path, step| child_path(&path, &name(step))),
+                property.is_some(),
+                fields,
+            )
+        };
+        for demand in demands((self.old, before), (self.new, after)).iter().filter(|_| way != Way::Result) {
+            let (path, is_field, [was, is]) = place(demand);
+            let unsent = is_field && was.is_none() && (demand.path.len() > 1 || !demand.needs_a_value);
+            let filled = demand.needs_a_value && is.is_some_and(|field| field.default.is_some());
+            if !unsent && !filled {
+                self.breaks(format!("`{path}` {}, which is new", demand.reason));
+            }
+        }
+        for demand in &demands((self.new, after), (self.old, before)) {
+            let (path, _, [was, is]) = place(demand);
             match way {
-                Way::Payload if !unsent && !filled => self.breaks(format!("`{path}` {reason}, which is new")),
-                Way::Result if is.is_some() || was.is_none() => {
-                    self.breaks(format!("it is no longer promised that `{path}` {reason}"))
+                // A field that is gone has been reported.
+                _ if was.is_some() && is.is_none() => {}
+                Way::Result => {
+                    self.breaks(format!("it is no longer promised that `{path}` {}", demand.reason))
                 }
-                _ => {}
+                Way::Order => self.widens(format!("it is no longer asked that `{path}` {}", demand.reason)),
+                Way::Question => {}
             }
         }
     }

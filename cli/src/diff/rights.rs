@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ontact_model::{Action, Approval, Handler, Returns, Snapshot, dispatch::lineage};
+use ontact_model::{
+    Action, Approval, Call, Handler, Returns, Saga, Snapshot, dispatch::lineage, source::Source,
+};
 use serde_json::{Value, json};
 
 use super::{Comparison, differ};
@@ -34,6 +36,18 @@ fn beyond(more: &Allowed, less: &Allowed) -> Vec<String> {
 
 fn added<'r>(old: &'r [String], new: &'r [String]) -> impl Iterator<Item = &'r String> {
     new.iter().filter(|role| !old.contains(role))
+}
+
+/// The requests that it can make, and the secrets that it sends, in words.
+fn reach(saga: &Saga) -> BTreeSet<String> {
+    let mut reached = BTreeSet::new();
+    for Call { system, method, path, arguments, .. } in saga.calls() {
+        reached.insert(format!("calls {method} {path} on {system}"));
+        for argument in arguments.iter().filter(|argument| matches!(argument.source, Source::Secret(_))) {
+            reached.insert(format!("sends {} to {system}", argument.source));
+        }
+    }
+    reached
 }
 
 fn grants(action: &Action) -> &[String] {
@@ -156,6 +170,14 @@ impl Comparison<'_> {
                 {
                     self.breaks(format!("step {} can no longer be undone", step.name));
                 }
+                let [before, after] = [old, new].map(reach);
+                after.difference(&before).for_each(|reached| self.widens(format!("it now {reached}")));
+                for step in &old.steps {
+                    let Some(kept) = new.steps.iter().find(|kept| kept.name == step.name) else { continue };
+                    for path in step.call.redact.iter().filter(|path| !kept.call.redact.contains(path)) {
+                        self.widens(format!("step {} no longer redacts {}", step.name, path.join(".")));
+                    }
+                }
                 if new.steps.iter().any(|step| step.pivot) && !old.steps.iter().any(|step| step.pivot) {
                     self.breaks("it now has a pivot, after which it can't be cancelled");
                 }
@@ -189,11 +211,12 @@ impl Comparison<'_> {
             this.widens(format!("tokens that fit {new} are accepted"));
         });
         self.each("systems", json!(old.systems), json!(new.systems), |this, old, new| {
-            let reach = |system: &Value| ["/url", "/auth"].map(|part| system.pointer(part).cloned());
+            let reach =
+                |system: &Value| ["/url", "/auth", "/headers"].map(|part| system.pointer(part).cloned());
             match (old.is_null(), new.is_null()) {
                 (true, _) => this.other("it is new"),
                 (_, true) => this.other("it is gone"),
-                _ if reach(old) != reach(new) => this.widens("its URL or its credentials have changed"),
+                _ if reach(old) != reach(new) => this.widens("its URL, credentials or headers have changed"),
                 _ => this.other("its settings have changed"),
             }
         });

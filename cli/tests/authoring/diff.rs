@@ -58,8 +58,8 @@ fn a_payload_breaks_callers_by_asking_more() {
     gives(
         &STARTER,
         (ACTION, "type: string", "type: date"),
-        &["breaks…must be a date"],
-        &["breaks…must be a string"],
+        &["breaks…must be a date", "widens…must be a string"],
+        &["breaks…must be a string", "widens"],
     );
     let lookup = "wo:WorkOrderLookup ;\n    sh:property [";
     let limited = format!("{lookup} sh:maxLength 9 ;");
@@ -152,13 +152,25 @@ fn a_change_to_a_script_with_grants_or_the_loss_of_an_overload_widens() {
 fn losing_an_undo_breaks() {
     let action = STARTER.file(ACTION).unwrap();
     let undo = &action[action.find("    compensation:").unwrap()..action.find("writeback_property").unwrap()];
-    gives(&STARTER, (ACTION, undo, ""), &["breaks…step hold can no longer be undone"], &[]);
+    gives(
+        &STARTER,
+        (ACTION, undo, ""),
+        &["breaks…step hold can no longer be undone"],
+        &["widens…calls DELETE"],
+    );
 }
 
 #[test]
 fn the_forms_for_real_systems_are_compared_too() {
     let refund = "actions/refund-charge.yaml";
     gives(&REFUNDS, (refund, "refresh: Charge.get", ""), &["widens…Charge.get no longer runs"], &[]);
+    gives(&REFUNDS, (refund, "redact: [card.holder]", ""), &["widens…no longer redacts card.holder"], &[]);
+    gives(
+        &REFUNDS,
+        (refund, "channel: refunds", "channel: $secret.pay-key"),
+        &["widens…sends $secret.pay-key to chat"],
+        &[],
+    );
     gives(&REFUNDS, (refund, "pivot: true", ""), &[], &["breaks…pivot"]);
     gives(
         &REFUNDS,

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing)]
 
 mod diff;
+mod forms;
 mod package;
 mod project;
 mod schemas;

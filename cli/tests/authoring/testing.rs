@@ -1,6 +1,6 @@
 //! `ontact test`.
 
-use ontact_ontologies::samples::{self, STARTER, SUPPLY_CHAIN, TRIAGE};
+use ontact_ontologies::samples::{self, REFUNDS, STARTER, SUPPLY_CHAIN, TRIAGE};
 
 use crate::project::Project;
 
@@ -63,6 +63,9 @@ fn an_expectation_that_is_not_met_names_its_line_and_what_was_there() {
         ("status: failed", "`status` is \"succeeded\", and \"failed\" was expected"),
         ("stauts: failed", "did you mean `status`?"),
         ("refused: forbidden", "it wasn't refused"),
+        ("eror: null", "did you mean `error`?"),
+        ("graph: { 'ordr:A-1': null }", "one of the project's prefixes"),
+        ("graph: { 'order:A-1': { totl: null } }", "did you mean `total`?"),
         ("calls: []", "the calls were [hold]"),
         ("calls: [{ body: { order: A-2 } }]", "`calls[0].body.order` is \"A-1\""),
         ("graph: { 'order:A-1': { total: 80, status: OPEN } }", "`order:A-1.status` is \"HELD\""),
@@ -127,4 +130,18 @@ fn the_models_turns_serve_either_provider_and_must_suffice() {
     let project =
         project.edit("tests/triage.yaml", "  - finish: { priority: \"tasks:Critical\", labels", "# ");
     project.run(&["test"]).exits(1).says("the model was asked again after the 2 turns");
+}
+
+#[test]
+fn a_slip_in_a_runs_name_or_a_stubs_path_fails() {
+    let project = playing(&format!("script:\n  - {HOLD}\n    run: first\n  - {{ advance: 1m, run: frist }}"));
+    project.run(&["test"]).exits(1).says("no run is named `frist`");
+    let project = playing(&format!("stubs: {{ path: /hold, reply: 400 }}\nscript: [{{ {HOLD} }}]"));
+    project.run(&["test"]).exits(1).says(":1: no call fitted the stub for /hold");
+}
+
+#[test]
+fn faults_find_that_a_lost_event_calls_a_person() {
+    let said = Project::of(&REFUNDS).run(&["test", "--faults", "lost reply"]).exits(0);
+    said.says("a person is called after the loss of the event on line");
 }

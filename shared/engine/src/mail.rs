@@ -10,7 +10,7 @@ use ontact_model::{
     request::plain,
     source::{descend, redact},
 };
-use ontact_ports::{Lane, Time, Unavailable};
+use ontact_ports::{Lane, Time, Unavailable, store::Expect};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -81,9 +81,14 @@ impl Engine {
         let registered = register.iter().filter(|(_, until)| *until > now).map(|(awaited, _)| awaited);
         let kinds: BTreeSet<&Awaited> =
             snapshot.awaited().filter(|awaited| awaited.event == kind).chain(registered).collect();
-        for (awaited, key) in
-            kinds.into_iter().filter_map(|awaited| Some((awaited, mailbox_key(awaited, data)?)))
-        {
+        let mailboxes: Vec<_> =
+            kinds.into_iter().filter_map(|awaited| Some((awaited, mailbox_key(awaited, data)?))).collect();
+        // A mailbox forgets its old letters, so an event that has been filed whole leaves a mark of its own.
+        let posted = format!("posted/{id}");
+        if mailboxes.is_empty() || self.load::<bool>(&posted).await?.record.is_some() {
+            return Ok(());
+        }
+        for (awaited, key) in mailboxes {
             let file = |mailbox: &mut Mailbox| {
                 let is_new = mailbox.letters.iter().all(|letter| letter.id != id);
                 if is_new {
@@ -110,7 +115,7 @@ impl Engine {
                 self.signal(&waiter.record, Lane::Work, wake).await?;
             }
         }
-        Ok(())
+        self.commit(&[self.put(posted, Expect::Anything, &true, Some(self.retained_until()))]).await.map(drop)
     }
 
     /// The name and data of an event that has these `wanted` values, if one has come `since`. Otherwise the

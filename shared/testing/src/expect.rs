@@ -21,6 +21,11 @@ pub fn unmet(host: &Host, expect: &Map<String, Value>, seen: &Result<Value, Refu
         "calls" => calls(host, expected),
         "graph" => graph(host, expected),
         _ if seen.is_null() => Some(format!("there is no run or plan to have `{key}`")),
+        // Only a cache hit has no `id`, and only a plan's run a `plan`.
+        _ if seen.get(key).is_none() && !["id", "plan"].contains(&key.as_str()) => Some(format!(
+            "there is no `{key}`{}",
+            suggestion(key, seen.as_object()?.keys().map(String::as_str))
+        )),
         _ => difference("", &Map::from_iter([(key.clone(), expected.clone())]).into(), seen)
             .map(|found| found + &because(seen)),
     })
@@ -51,16 +56,30 @@ fn graph(host: &Host, expected: &Value) -> Option<String> {
     };
     let snapshot = &*host.snapshot;
     entities.iter().find_map(|(name, fields)| {
-        let Some(node) = snapshot.project().expand(name).map(Term::from) else {
-            return Some(format!("`{name}` is not an IRI or a CURIE"));
+        let is_known = |(prefix, rest): (&str, &str)| {
+            rest.starts_with("//") || prefix == "urn" || snapshot.project().prefixes.contains_key(prefix)
         };
-        let found = host.graph.read(|view| {
+        let Some(node) = snapshot
+            .project()
+            .expand(name)
+            .filter(|_| name.split_once(':').is_some_and(is_known))
+            .map(Term::from)
+        else {
+            return Some(format!("`{name}` is not an IRI, or a CURIE with one of the project's prefixes"));
+        };
+        let (found, names) = host.graph.read(|view| {
             let classes = view.get(&node).into_iter().flat_map(|entity| entity.types());
-            let classes = classes.filter_map(|class| snapshot.class(class));
-            let fields: Map<_, _> =
-                classes.flat_map(|class| Writer { snapshot, view }.result(&node, class)).collect();
-            if fields.is_empty() { Value::Null } else { fields.into() }
+            let classes: Vec<_> = classes.filter_map(|class| snapshot.class(class)).collect();
+            let found: Map<_, _> =
+                classes.iter().flat_map(|class| Writer { snapshot, view }.result(&node, class)).collect();
+            let names: Vec<&str> =
+                classes.iter().flat_map(|class| &class.fields).map(|field| field.name.as_str()).collect();
+            (if found.is_empty() { Value::Null } else { found.into() }, names)
         });
+        let mut keys = fields.as_object().into_iter().flat_map(Map::keys).filter(|_| !found.is_null());
+        if let Some(key) = keys.find(|key| !key.starts_with('@') && !names.contains(&key.as_str())) {
+            return Some(format!("{name} has no field `{key}`{}", suggestion(key, names)));
+        }
         difference(name, fields, &found)
     })
 }

@@ -10,6 +10,7 @@ use crate::{
     Scenario, Suite,
     host::{Host, on_a_paused_clock},
     play::{Player, id},
+    scenario::Deed,
     stubs::{Fault, Point, Stubs},
 };
 
@@ -34,16 +35,23 @@ pub struct Finding {
     pub what: String,
 }
 
+/// How a replay differs from its scenario.
+#[derive(PartialEq)]
+enum Change {
+    Nothing,
+    Call(Point, Fault),
+    /// A line of the script.
+    Without(usize),
+    Cancel,
+}
+
 /// Whether it is a hole, and what a person would be told.
 type Left = (bool, String);
 
 pub fn replay(suite: &Suite, scenario: &Scenario, calls: &[Point]) -> io::Result<Replays> {
-    let left_by = |fault, cancel| {
-        on_a_paused_clock(left_by(suite, scenario, Stubs::new(scenario, fault), cancel))?
-            .map_err(io::Error::other)
-    };
+    let left_by = |change| on_a_paused_clock(left_by(suite, scenario, change))?.map_err(io::Error::other);
     // A scenario may itself be about a call for attention.
-    let mut anyway = left_by(None, false)?;
+    let mut anyway = left_by(Change::Nothing)?;
     anyway.retain(|(hole, _)| !hole);
     let mut replays = Replays { count: 0, findings: Vec::new() };
     let mut note = |fault: Option<Fault>, when: String, left: Vec<Left>| {
@@ -58,26 +66,30 @@ pub fn replay(suite: &Suite, scenario: &Scenario, calls: &[Point]) -> io::Result
             let again =
                 if point.earlier > 0 { format!(", call {}", point.earlier + 1) } else { String::new() };
             let when = format!("{name} at {} ({}{again})", point.label, point.route);
-            note(Some(fault), when, left_by(Some((point.clone(), fault)), false)?);
+            note(Some(fault), when, left_by(Change::Call(point.clone(), fault))?);
         }
     }
-    note(None, "a cancel afterwards".into(), left_by(None, true)?);
+    for line in scenario.script.iter().filter(|line| matches!(line.deed, Some(Deed::Event(_)))) {
+        note(
+            Some(Fault::LostEvent),
+            format!("the loss of the event on line {}", line.number),
+            left_by(Change::Without(line.number))?,
+        );
+    }
+    note(None, "a cancel afterwards".into(), left_by(Change::Cancel)?);
     Ok(replays)
 }
 
-async fn left_by(
-    suite: &Suite,
-    scenario: &Scenario,
-    stubs: Stubs,
-    cancel: bool,
-) -> Result<Vec<Left>, Refusal> {
-    let (mut player, mut left) = (Player::new(Host::start(suite, scenario, stubs)), Vec::new());
-    for line in &scenario.script {
+async fn left_by(suite: &Suite, scenario: &Scenario, change: Change) -> Result<Vec<Left>, Refusal> {
+    let fault = if let Change::Call(point, fault) = &change { Some((point.clone(), *fault)) } else { None };
+    let (mut player, mut left) =
+        (Player::new(Host::start(suite, scenario, Stubs::new(scenario, fault))), Vec::new());
+    for line in scenario.script.iter().filter(|line| change != Change::Without(line.number)) {
         // After the fault a later line may well be refused.
         drop(player.play(line).await);
         note_attention(&player, &mut left).await?;
     }
-    if cancel {
+    if change == Change::Cancel {
         cancel_all(&player).await?;
     }
     let mut unfinished = Vec::new();
@@ -106,11 +118,8 @@ async fn note_attention(player: &Player, left: &mut Vec<Left>) -> Result<(), Ref
         let page = engine.tasks(&inspector, cursor.as_deref()).await?;
         for task in page.items.iter().filter(|task| text(task, "kind") == "attention") {
             // An undo that was tried shows its call, and an operator can have it sent again.
-            let has_no_call = task.pointer("/calls/0").is_none();
-            let found = (
-                has_no_call && text(task, "label").contains("can't be undone"),
-                text(task, "label").to_owned(),
-            );
+            let has_no_undo = text(task, "purpose") == "stuck" && task.pointer("/calls/0").is_none();
+            let found = (has_no_undo, text(task, "label").to_owned());
             left.extend((!left.contains(&found)).then_some(found));
         }
         cursor = page.next;

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     Mistake, Scenario, Suite, expect,
     host::Host,
-    scenario::{Deed, Line, Request},
+    scenario::{Deed, Line, Request, Stub},
     stubs::{Point, Stubs},
 };
 
@@ -28,6 +28,13 @@ pub async fn as_written(suite: &Suite, scenario: &Scenario) -> Result<Vec<Point>
         if let Some(message) = unmet {
             return Err(Mistake { file: scenario.file.clone(), line: line.number, message });
         }
+    }
+    if let Some(Stub { line, path: Some(path), .. }) = player.host.stubs.unused_paths().next() {
+        return Err(Mistake {
+            file: scenario.file.clone(),
+            line: *line,
+            message: format!("no call fitted the stub for {path}"),
+        });
     }
     Ok(player.host.stubs.sent().into_iter().map(|sent| sent.point).collect())
 }
@@ -60,7 +67,7 @@ impl Player {
             self.run = Some(picked.clone());
         }
         let (host, mut by) = (self.host.clone(), None);
-        let before = self.runs().await?.first().map(id);
+        let before = self.newest().await?;
         let mut answer = None;
         match &line.deed {
             None => {}
@@ -78,13 +85,25 @@ impl Player {
             }
         }
         // A new run is found by looking, since an event, a schedule and a crash give no answer that names it.
-        let new = self.runs().await?.first().map(id).filter(|newest| Some(newest) != before.as_ref());
+        let new = self.newest().await?.filter(|newest| Some(newest) != before.as_ref());
         let picked = line.run.as_ref().is_some_and(|name| self.named.contains_key(name));
-        if let Some(newest) =
-            new.filter(|_| !picked && !line.deed.as_ref().is_some_and(Deed::continues_a_run))
-        {
-            self.run = Some(Started { id: answer.as_ref().map_or(newest, id), by });
-            self.named.extend(line.run.clone().zip(self.run.clone()));
+        let keeps_to_its_run = match &line.deed {
+            Some(Deed::Advance(_)) => {
+                line.run.is_none() && self.run.as_ref().is_some_and(|run| run.by.is_some())
+            }
+            deed => deed.as_ref().is_some_and(Deed::continues_a_run),
+        };
+        match (new.filter(|_| !picked && !keeps_to_its_run), &line.run) {
+            (Some(newest), name) => {
+                self.run = Some(Started { id: answer.as_ref().map_or(newest, id), by });
+                self.named.extend(name.clone().zip(self.run.clone()));
+            }
+            (None, Some(name)) if !picked => {
+                return Err(Refusal::NotFound(format!(
+                    "no run is named `{name}`, and this line starts none"
+                )));
+            }
+            (None, _) => {}
         }
         match (answer, &self.run) {
             (Some(plan_or_hit), _) if plan_or_hit.get("cached").is_none_or(|cached| cached == true) => {
@@ -93,6 +112,12 @@ impl Player {
             (_, Some(run)) => self.view(&run.id).await,
             (_, None) => Ok(Value::Null),
         }
+    }
+
+    /// A run that tells of another's task is not what a scenario is about.
+    async fn newest(&self) -> Result<Option<String>, Refusal> {
+        let is_notice = |run: &Value| run.get("requested_by").is_some_and(|by| by == "trigger:notify");
+        Ok(self.runs().await?.iter().find(|run| !is_notice(run)).map(id))
     }
 
     /// Newest first.

@@ -182,6 +182,7 @@ impl<'a> Reader<'a> {
             return self.refuse(node.line, "a stub needs a `reply`");
         }
         Some(Stub {
+            line: node.line,
             action: action.map(|action| action.name.clone()),
             step,
             system,

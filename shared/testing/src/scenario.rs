@@ -27,6 +27,7 @@ pub struct Scenario {
 /// Answers the calls that fit every part that it states.
 #[derive(Debug, Clone, Default)]
 pub struct Stub {
+    pub line: usize,
     pub action: Option<String>,
     /// With whether it means the step's compensation.
     pub step: Option<(String, bool)>,

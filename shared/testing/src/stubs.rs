@@ -25,6 +25,8 @@ pub enum Fault {
     LostReply,
     /// The call happens, and the host dies before it hears back.
     Crash,
+    /// An event of the script never comes.
+    LostEvent,
 }
 
 /// Which of a playing's calls is meant. Calls that run side by side may change places, so it isn't a number.
@@ -72,6 +74,16 @@ impl Stubs {
 
     pub fn sent(&self) -> Vec<Sent> {
         self.memory.lock().sent.clone()
+    }
+
+    /// A stub's names are checked when it is read. A slip in its path shows only here.
+    pub fn unused_paths(&self) -> impl Iterator<Item = &Stub> {
+        let answered = self.memory.lock().answered.clone();
+        self.stubs
+            .iter()
+            .zip(answered)
+            .filter(|(stub, count)| stub.path.is_some() && *count == 0)
+            .map(|(stub, _)| stub)
     }
 
     pub fn is_out_of_turns(&self) -> bool {

@@ -44,3 +44,40 @@
     - advance: 1m
       run: second
       expect: { status: failed, error: forbidden, calls: [read, pay, tell, read] }
+
+- name: an operator is called when no webhook comes
+  stubs: &polite
+    - { action: Charge.get, reply: { body: { id: ch_1, amount: 100, refunded: 0 } } }
+    - { step: pay, reply: { body: { id: re_1 } } }
+    - { action: Charge.sync, reply: { body: { data: [{ id: ch_1, amount: 100, refunded: 95 }], has_more: false } } }
+  script:
+    - invoke: *refund
+    - advance: 7h
+      expect: { status: needs_attention, calls: [read, pay, { system: chat }] }
+
+- name: what a sync reads while the refund waits is not overwritten
+  stubs: *polite
+  script:
+    - { invoke: *refund, run: refund }
+    - invoke: { action: Charge.sync, as: { roles: [sync] } }
+    - event: { type: refund.settled, data: { refund_id: re_1, status: ok } }
+      run: refund
+      expect: { status: succeeded, graph: { "charge:ch_1": { refunded: 95 } } }
+
+- name: a webhook that comes again weeks later settles no other refund
+  stubs:
+    - { action: Charge.get, reply: { body: { id: ch_1, amount: 100, refunded: 0 } } }
+    - { step: pay, reply: { body: { id: re_1 } } }
+  script:
+    - invoke: *refund
+    - event: &settled { id: evt_1, type: refund.settled, data: { refund_id: re_1, status: ok } }
+    - advance: 40d
+    - invoke: *refund
+    - event: *settled
+      expect: { status: running }
+
+- name: nothing is paid when the refresh doesn't find the charge
+  stubs: [{ action: Charge.get, reply: { body: [] } }]
+  script:
+    - invoke: *refund
+      expect: { status: failed, error: refresh_failed, calls: [read] }

@@ -120,13 +120,10 @@ impl ActionFile {
 
         let kinds = [("query", Kind::Query), ("mutation", Kind::Mutation)];
         let kind = fields.get("kind").map_or(Some(Kind::Mutation), |item| item.choice(&kinds));
-        // A Query that has no key is about the whole class, and takes no subject.
-        let key_item = if kind == Some(Kind::Mutation) {
-            fields.required("key_property")
-        } else {
-            fields.get("key_property")
-        };
-        let has_subject = kind == Some(Kind::Mutation) || key_item.is_some() || fields.has_strays();
+        // An action that states its kind and has no key takes no subject.
+        let needs_key = fields.get("kind").is_none();
+        let key_item = if needs_key { fields.required("key_property") } else { fields.get("key_property") };
+        let has_subject = needs_key || key_item.is_some() || fields.has_strays();
         let key = key_item.and_then(|item| key(item, classes.get(class.as_ref()?)?, graph));
         let named = |item: Item| graph.names.resolve(item.text()?, namespace, &item.place(), report);
         let stated =
@@ -137,7 +134,9 @@ impl ActionFile {
                     .and_then(|iri| Some(classes.find(&iri, &item.place(), graph, report)?.iri.clone()));
                 Stated::new(class.map(ResultType::Class), item.place())
             }
-            None if kind == Some(Kind::Mutation) && fields.get("returns").is_some() => Stated::Absent,
+            None if kind == Some(Kind::Mutation) && (fields.get("returns").is_some() || !has_subject) => {
+                Stated::Absent
+            }
             None => Stated::new(class.clone().map(ResultType::Class), place.clone()),
         };
         let (refresh, mirrors) = (stated("refresh"), stated("mirrors"));

@@ -102,6 +102,9 @@ fn name_steps<'s, 'a>(
                     "write one such as `card.holder`, which applies to each member of an array on its way",
                 );
             }
+            if operation.is_none() && text.starts_with("response.") {
+                report.warn(place, format!("`{text}` is looked for inside the response"), "leave `response.` out");
+            }
             whole.field(name, &path, place, report);
             Some(path)
         };

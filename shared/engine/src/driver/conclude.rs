@@ -6,7 +6,7 @@ use ontact_model::{Action, Kind, Saga, Snapshot};
 use ontact_ports::{Time, graph::Change};
 use ontact_rdf::{Iri, View};
 
-use super::{Driver, Flow, Halt, Step, astray, handler_of, saga, top, unique};
+use super::{Driver, Flow, Halt, Step, astray, handler_of, refresh::check_refreshed, saga, top, unique};
 use crate::{
     known::Known,
     provenance::{Authorship, Say, describe_run},
@@ -31,6 +31,7 @@ impl Driver<'_> {
         }
         let (subject, serial) = (frame.invocation.subject.clone(), frame.serial);
         let producer = Producer { snapshot, action, subject: subject.as_ref() };
+        let saga = &*self.spare_newer_values(snapshot, action, saga).await?;
         let patch = self.patch(snapshot, (action, saga))?;
         let scope = saga::sources(self).ok_or_else(astray)?;
         let judged = match producer.of_saga(saga, scope, &unique(&self.session, serial), patch.as_ref()) {
@@ -50,6 +51,9 @@ impl Driver<'_> {
         }
 
         let frame = top(&mut self.target)?;
+        if frame.invocation.refreshes {
+            check_refreshed(snapshot, action, subject.as_ref(), &conclusion.edits)?;
+        }
         let State::Calling { mut effect, began, before, .. } =
             std::mem::replace(&mut frame.state, State::Admitting)
         else {

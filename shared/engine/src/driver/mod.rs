@@ -15,6 +15,7 @@ mod human;
 mod later_work;
 mod lock;
 mod mirror;
+mod overtaken;
 mod pages;
 mod queries;
 mod reason;

@@ -2,12 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use ontact_model::{Handler, dispatch::family};
-use ontact_rdf::View;
+use ontact_model::{Action, Handler, ResultType, Snapshot, dispatch::family};
+use ontact_rdf::{Iri, View};
 
 use super::{Driver, Flow, Halt, top};
 use crate::{
-    records::{Failure, Invocation},
+    records::{Edit, Failure, Invocation},
     road::Road,
 };
 
@@ -41,9 +41,7 @@ impl Driver<'_> {
         if self.target.stack.len() == 1 {
             self.target.key = key;
         }
-        let asks = |query: &ontact_model::Action| {
-            matches!(query.handler, Some(Handler::Human(_) | Handler::Agent(_)))
-        };
+        let asks = |query: &Action| matches!(query.handler, Some(Handler::Human(_) | Handler::Agent(_)));
         if family(&snapshot, query).any(asks) {
             let message =
                 format!("{} may wait for a person, so it can't refresh a subject that is locked", query.name);
@@ -70,4 +68,24 @@ impl Driver<'_> {
         failure.message = format!("the subject couldn't be refreshed: {}", failure.message);
         true
     }
+}
+
+/// A Query for things of the subject's kind must have read the subject itself. Any other is there to read
+/// something that the subject refers to.
+pub(super) fn check_refreshed(
+    snapshot: &Snapshot,
+    query: &Action,
+    subject: Option<&Iri>,
+    read: &[Edit],
+) -> Result<(), Halt> {
+    let classes = query.subject.as_ref().zip(query.result.as_ref().and_then(ResultType::class));
+    let is_of_its_kind =
+        classes.is_some_and(|(own, result)| snapshot.is_a(own, result) || snapshot.is_a(result, own));
+    if is_of_its_kind && !read.iter().any(|edit| Some(&edit.subject) == subject) {
+        return Err(Halt::Failed(Failure::new(
+            "refresh_failed",
+            format!("the answer to {} says nothing of it", query.name),
+        )));
+    }
+    Ok(())
 }

@@ -97,13 +97,7 @@ impl Process {
         }
     }
 
-    async fn write_graph(world: Arc<World>, mut change: Change) -> Result<(), Unavailable> {
-        if world.planted == Some(Planted::NoStamps) {
-            change
-                .assign
-                .iter_mut()
-                .for_each(|assignment| assignment.stamp = world.now() + Duration::from_secs(1));
-        }
+    async fn write_graph(world: Arc<World>, change: Change) -> Result<(), Unavailable> {
         world.graph.apply(&change).await?;
         if world.replica.is_some() {
             let lag = Duration::from_millis(world.below(5000));

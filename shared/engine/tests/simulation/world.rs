@@ -30,7 +30,7 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::{process::Process, systems::Systems};
 
 const WORKERS: u64 = 3;
-pub const FIXED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/simulation/project");
+const FIXED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/simulation/project");
 
 /// A project as it is first deployed, and as it is later.
 pub struct Project {
@@ -79,7 +79,6 @@ pub enum Planted {
     NoLock,
     NewKeyEachTime,
     NoUndo,
-    NoStamps,
     NoApproval,
     NoSweep,
 }

@@ -2,7 +2,7 @@
 //!
 //! Each invocation has a level of its own, which every call carries, so that an effect can be traced to it.
 
-use std::{fmt::Write, fs, path::Path};
+use std::{fmt::Write, fs};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -208,19 +208,19 @@ impl Design {
 
     /// The fixed project's classes, data and Queries, with these actions in place of its own.
     pub fn compile(&self) -> Project {
-        let (fixed, folder) = (Path::new(crate::world::FIXED), tempfile::tempdir().unwrap());
+        let folder = tempfile::tempdir().unwrap();
         let write = |path: &str, text: String| {
             fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
             fs::write(folder.path().join(path), text).unwrap();
         };
-        let copy = |path| fs::read_to_string(fixed.join(path)).unwrap();
+        
         write("ontact.toml", include_str!("ontact.toml").into());
-        write("data/items.ttl", copy("data/items.ttl"));
+        write("data/items.ttl", include_str!("../project/data/items.ttl").into());
         write(
             "model/items.ttl",
             format!(
                 "{}@prefix rars-ai: <https://poliglot.io/rars/spec/genai#> .\n{}",
-                copy("model/items.ttl"),
+                include_str!("../project/model/items.ttl"),
                 self.model()
             ),
         );

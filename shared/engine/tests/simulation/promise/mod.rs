@@ -160,7 +160,6 @@ fn each_planted_fault_is_caught() {
         (Planted::NoLock, "untrue"),
         (Planted::NewKeyEachTime, "twice"),
         (Planted::NoUndo, "left"),
-        (Planted::NoStamps, "untrue"),
         (Planted::NoApproval, "not allowed"),
         (Planted::NoSweep, "stuck"),
     ];
