@@ -81,8 +81,7 @@ pub const REFUNDS: Sample = sample!(
     ]
 );
 
-/// Those that come with tests of their own.
-pub const ALL: [Sample; 4] = [STARTER, SUPPLY_CHAIN, FACILITIES, TRIAGE];
+pub const ALL: [Sample; 5] = [STARTER, SUPPLY_CHAIN, FACILITIES, TRIAGE, REFUNDS];
 
 impl Sample {
     pub fn file(&self, path: &str) -> Option<&'static str> {

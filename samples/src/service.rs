@@ -61,10 +61,8 @@ impl<S: System> Running<S> {
         })?;
         let url = format!("http://{}", listener.local_addr()?);
         let state = Arc::new(Mutex::new(S::with_sample_records()));
-        let document = samples::ALL
-            .iter()
-            .chain([&samples::REFUNDS])
-            .find_map(|sample| sample.file(&format!("systems/{}.yaml", S::NAME)));
+        let document =
+            samples::ALL.iter().find_map(|sample| sample.file(&format!("systems/{}.yaml", S::NAME)));
         let document = ([(CONTENT_TYPE, "application/yaml")], document.unwrap_or_default());
         let router = S::routes()
             .route_layer(middleware::from_fn_with_state(state.clone(), authenticate::<S>))

@@ -26,7 +26,7 @@ async fn answer(request: RequestBuilder) -> (u16, Value) {
 
 #[test]
 fn each_embedded_sample_is_its_whole_folder_and_compiles_with_no_warning() {
-    for sample in samples::ALL.iter().chain([&samples::REFUNDS]) {
+    for sample in &samples::ALL {
         let folder = tempfile::tempdir().unwrap();
         sample.write_to(folder.path()).unwrap();
         let written = ontact_compiler::compile(folder.path()).unwrap_or_else(|errors| panic!("{errors}"));

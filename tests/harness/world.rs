@@ -92,7 +92,7 @@ impl Site {
     }
 
     fn write(&self, edits: &[Edit<'_>]) {
-        for sample in samples::ALL.iter().chain([&samples::REFUNDS]) {
+        for sample in &samples::ALL {
             sample.write_to(&self.samples().join(sample.name)).unwrap();
         }
         self.copy_project(Path::new(""));

@@ -162,10 +162,11 @@ fn a_wait_outlasts_a_deployment_that_changes_it_and_a_crash(s: &Scene) {
 }
 
 fn events_from_aws_end_waits_too(s: &Scene) {
-    let [queued, published] = s.items();
-    let runs = [&queued, &published].map(|item| waiting(s, item));
+    let [queued, published, bused] = s.items();
+    let runs = [&queued, &published, &bused].map(|item| waiting(s, item));
     s.stack().account(&["queue", &event(&queued, "red").to_string()]);
     let bridged = json!({"detail-type": "item.confirmed", "source": "lab.sensors", "id": published.key, "detail": data(&published, "red")});
     s.stack().account(&["queue", &bridged.to_string()]);
+    s.stack().account(&["publish", "lab.sensors", "item.confirmed", &data(&bused, "red").to_string()]);
     runs.iter().for_each(|run| drop(run.becomes("succeeded")));
 }

@@ -11,18 +11,11 @@ pub const NOTICE: &str = "# Written by `ontact package`, which will overwrite it
 const STACK: &str = include_str!("../../template.yaml");
 
 pub fn for_project(snapshot: &Snapshot, needs: &Needs) -> anyhow::Result<String> {
-    let about =
-        json!({"Project": snapshot.project().name, "Snapshot": snapshot.id(), "Schedules": needs.schedules});
-    let sources = "        source: !Split [\",\", !Ref EventSources]\n";
-    let types = if needs.events.is_empty() {
-        String::new()
-    } else {
-        format!("        detail-type: {}\n", json!(needs.events))
-    };
+    // The rule for events isn't narrowed to these types, since a run of an older version may wait for another.
+    let about = json!({"Project": snapshot.project().name, "Snapshot": snapshot.id(), "Events": needs.events, "Schedules": needs.schedules});
     let edits = [
         ("CodeUri: target/lambda/", "CodeUri: ./".to_owned()),
         ("\nParameters:\n", format!("\nMetadata:\n  Ontact: {about}\n\nParameters:\n")),
-        (sources, format!("{sources}{types}")),
         (
             "\nOutputs:\n",
             format!("{}\nOutputs:\n", needs.secrets.iter().map(|name| secret(name)).collect::<String>()),

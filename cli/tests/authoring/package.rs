@@ -60,6 +60,6 @@ fn the_template_has_the_secrets_and_events_that_the_project_uses() {
     let project = Project::of(&STARTER).edit("ontact.toml", "[access]", trigger);
     assert_eq!(needs(&project)["events"], json!(["Order: \"late\""]));
     let template = project.read("dist/template.yaml");
-    assert!(template.contains(r#"detail-type: ["Order: \"late\""]"#), "{template}");
+    assert!(template.contains(r#""Events":["Order: \"late\""]"#), "{template}");
     assert!(template.contains("Name: !Sub ontact/${AWS::StackName}/shop-key"));
 }

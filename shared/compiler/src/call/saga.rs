@@ -103,7 +103,11 @@ fn name_steps<'s, 'a>(
                 );
             }
             if operation.is_none() && text.starts_with("response.") {
-                report.warn(place, format!("`{text}` is looked for inside the response"), "leave `response.` out");
+                report.warn(
+                    place,
+                    format!("`{text}` is looked for inside the response"),
+                    "leave `response.` out",
+                );
             }
             whole.field(name, &path, place, report);
             Some(path)

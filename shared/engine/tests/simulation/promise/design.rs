@@ -213,7 +213,7 @@ impl Design {
             fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
             fs::write(folder.path().join(path), text).unwrap();
         };
-        
+
         write("ontact.toml", include_str!("ontact.toml").into());
         write("data/items.ttl", include_str!("../project/data/items.ttl").into());
         write(
