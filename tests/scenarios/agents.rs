@@ -11,6 +11,7 @@ pub fn topic() -> Topic {
         what_neither_may_do_is_simply_denied,
         the_users_yes_is_the_approval_too_but_not_the_second_persons,
         an_agents_cancel_escalates,
+        an_operators_agent_reads_nobody_elses_run_but_may_ask_for_its_cancel,
     ];
     Topic { together, ..Topic::default() }
 }
@@ -86,5 +87,33 @@ fn an_agents_cancel_escalates(s: &Scene) {
     user.answer(&agent_of(&user).cancel(&run).asks("escalation"), "reject").ends("succeeded");
     item.is_raised();
     user.answer(&agent_of(&user).cancel(&run).asks("escalation"), "approve").ends("cancelled");
+    item.is_as_it_began();
+}
+
+fn an_operators_agent_reads_nobody_elses_run_but_may_ask_for_its_cancel(s: &Scene) {
+    let (item, operator) = (s.item(), s.person("otto", &["admin"]));
+    let (agent, plan) = (agent_of(&operator), s.worker().plan("Item.raise", [&item]).ok());
+    let run = s.worker().execute(&plan).ends("succeeded");
+    let path = format!("/v1/runs/{}", run.id());
+    for path in
+        [&path, &format!("{path}/events"), &format!("{path}/targets"), &format!("/v1/plans/{}", plan.id())]
+    {
+        agent.get(path).refused(404, "not_found");
+        agent.with_token(&["--agent-role", "admin"]).get(path).ok();
+    }
+    assert!(agent.list("/v1/runs").is_empty());
+    agent.get("/metrics").refused(403, "forbidden");
+    agent_of(&s.person("other", &["worker"])).cancel(&run).refused(404, "not_found");
+
+    let cancelling = agent.cancel(&run).asks("escalation");
+    for seen in [&cancelling, &agent.get(&path).ok()] {
+        assert!(
+            !seen.body.to_string().contains(&item.key) && seen["requested_by"].is_null(),
+            "{}",
+            seen.body
+        );
+    }
+    item.is_raised();
+    operator.answer(&cancelling, "approve").ends("cancelled");
     item.is_as_it_began();
 }

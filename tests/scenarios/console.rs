@@ -9,11 +9,13 @@ pub fn topic() -> Topic {
         the_catalog_is_searched_among_the_callers_own_actions,
         an_action_shows_its_overloads_and_the_callers_rules,
         a_plan_shows_values_before_and_after_and_lists_the_denied_apart,
+        values_before_are_only_for_those_who_may_read_the_graph,
         runs_are_listed_by_action_and_status_a_page_at_a_time,
         a_timeline_shows_nesting_and_setbacks,
         a_task_says_whether_its_reader_may_answer,
         an_entity_shows_where_each_value_came_from_and_what_applies,
         entities_are_listed_and_searched_only_by_those_who_may_read_the_graph,
+        a_search_looks_through_a_large_class_a_part_at_a_time,
         the_openapi_document_types_only_the_callers_actions,
         golden_commands_are_for_authors_on_the_embedded_host,
     ];
@@ -66,7 +68,7 @@ fn an_action_shows_its_overloads_and_the_callers_rules(s: &Scene) {
 }
 
 fn a_plan_shows_values_before_and_after_and_lists_the_denied_apart(s: &Scene) {
-    let ([open, closed], worker) = (s.items(), s.worker());
+    let ([open, closed], worker) = (s.items(), s.person("ana", &["worker", "reader"]));
     closed.set("lab:state 'CLOSED'");
     let plan = worker.plan("Item.raise", [&open, &closed]).ok();
     assert_eq!(
@@ -75,6 +77,36 @@ fn a_plan_shows_values_before_and_after_and_lists_the_denied_apart(s: &Scene) {
     );
     let denied = json!(worker.list(&format!("/v1/plans/{}/targets?allowed=false", plan.id())));
     assert_eq!((each(&denied, "subject"), each(&denied, "changes")), (json!([closed.iri]), json!([[]])));
+}
+
+fn values_before_are_only_for_those_who_may_read_the_graph(s: &Scene) {
+    let (item, user) = (s.item(), s.person("ana", &["worker"]));
+    let (agent, hidden) =
+        (user.with_token(&["--agent", "copilot"]), json!([{"property": "level", "after": "HIGH"}]));
+    let plan = agent.plan("Item.raise", [&item]).ok();
+    let path = format!("/v1/plans/{}", plan.id());
+    assert_eq!(plan.target(&item)["changes"], hidden);
+    assert_eq!(user.get(&path).ok().target(&item)["changes"], hidden);
+    assert_eq!(user.list(&format!("{path}/targets"))[0]["changes"], hidden);
+    assert_eq!(s.operator().get(&path).ok().target(&item)["changes"][0]["before"], "LOW");
+
+    let run = agent.execute(&plan).asks("escalation");
+    let task = user.task(&run).ok();
+    assert_eq!((&task.target(&item)["changes"], &task["key"]), (&hidden, &json!(item.key)));
+    user.answer(&run, "reject").settled();
+
+    let arguments = json!({"action": "Item.raise", "keys": [item.key]});
+    let params = json!({"name": "plan_action", "arguments": arguments});
+    let told =
+        agent.post("/mcp", json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})).ok();
+    model::script(
+        &item,
+        [model::call("plan_action", arguments), model::finish(json!({"summary": "Planned."}))],
+    );
+    user.post("/v1/ask", json!({"message": item.key})).ends("succeeded");
+    for told in [told.body.to_string(), model::tool_results(&item).concat()] {
+        assert!(told.contains("after") && !told.contains("before"), "{told}");
+    }
 }
 
 fn runs_are_listed_by_action_and_status_a_page_at_a_time(s: &Scene) {
@@ -128,7 +160,10 @@ fn a_task_says_whether_its_reader_may_answer(s: &Scene) {
         json!([own["may_answer"], own["may_see_run"], own["purpose"]]),
         json!([false, true, "proceed"])
     );
-    assert_eq!(theirs["changes"], json!([{"property": "status", "before": "OPEN", "after": null}]));
+    assert_eq!(theirs["changes"], json!([{"property": "status", "after": null}]));
+    let reader = s.person("rae", &["purchasing_manager", "reader"]);
+    assert_eq!(reader.task(&run).ok()["changes"][0]["before"], "OPEN");
+    assert_eq!(theirs["key"], order.key);
     assert!(own["why_not"].as_str().unwrap().contains("purchasing_manager"));
     assert_eq!(json!([theirs["may_answer"], theirs["may_see_run"]]), json!([true, false]));
     let of_the_run = format!("/v1/tasks?run={}", run.id());
@@ -182,6 +217,26 @@ fn entities_are_listed_and_searched_only_by_those_who_may_read_the_graph(s: &Sce
     assert!(has("lab:Item") && !has("lab:Order") && !has("ontact:Report"), "{classes}");
     s.worker().get(&path).refused(403, "forbidden");
     s.worker().get("/v1/classes").refused(403, "forbidden");
+}
+
+fn a_search_looks_through_a_large_class_a_part_at_a_time(s: &Scene) {
+    let (batch, reader) = (s.name("batch").key, s.person("ro", &["reader"]));
+    let supplier = |number: usize| {
+        let name = if number.is_multiple_of(100) { "rare" } else { "usual" };
+        format!(
+            "<urn:example:{batch}:{number}> a scm:Supplier ; scm:supplier_no '{batch}-{number}' ; scm:name '{name} {batch}' ."
+        )
+    };
+    s.load(&(0..600).map(supplier).collect::<String>());
+    let path = |query: &str| format!("/v1/entities?class=scm:Supplier&{query}");
+    let first = reader.get(&path("q=nothing+has+this")).ok();
+    assert_eq!(json!([first["items"], first["next"]]), json!([[], "500"]));
+    let found = reader.list(&path(&format!("q=RARE+{batch}&limit=2")));
+    let mut found: Vec<&str> = found.iter().map(|one| one["@id"].as_str().unwrap()).collect();
+    found.sort_unstable();
+    assert_eq!(found, [0, 100, 200, 300, 400, 500].map(|number| format!("urn:example:{batch}:{number}")));
+    let by_key = reader.get(&path(&format!("q={batch}-99"))).ok();
+    assert_eq!(each(&by_key["items"], "@id"), json!([format!("urn:example:{batch}:99")]));
 }
 
 fn the_openapi_document_types_only_the_callers_actions(s: &Scene) {

@@ -74,7 +74,7 @@ impl Engine {
 
     /// In Prometheus's text format. They name every action and system, so they are for operators.
     pub fn prometheus_metrics(&self, actor: &Actor) -> Result<String, Refusal> {
-        if !actor.reads_as(&self.snapshot().project().access.operate) {
+        if !self.is_operator(actor) {
             return Err(Refusal::Forbidden("reading metrics needs one of the `operate` roles".into()));
         }
         if !self.settings.sole_worker {

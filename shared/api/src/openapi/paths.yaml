@@ -162,7 +162,7 @@ paths:
       summary: A class's instances, for read_graph roles
       parameters:
         - { name: class, in: query, required: true, schema: { type: string } }
-        - { name: q, in: query, schema: { type: string }, description: Text that one of its values contains }
+        - { name: q, in: query, schema: { type: string }, description: "Text that one of its values contains. A request looks through 500 instances, so an empty page may have a next" }
         - limit
         - cursor
       answers: { "200": Entities }

@@ -144,8 +144,11 @@ Writes:
   type: array
   items:
     type: object
-    required: [property, before, after]
-    properties: { property: { type: string }, before: {}, after: { description: Null where only a system's response can tell } }
+    required: [property, after]
+    properties:
+      property: { type: string }
+      before: { description: Only for read_graph roles }
+      after: { description: Null where only a system's response can tell }
 Call:
   type: object
   required: [step]
@@ -235,6 +238,7 @@ Task:
     action: { type: string }
     requested_by: { type: string }
     subject: { type: [string, "null"] }
+    key: { description: "The subject's key, if the subject is one of the run's targets" }
     payload: { type: object }
     calls: { type: array, items: { $ref: "#/components/schemas/Call" } }
     targets: { type: array, items: { $ref: "#/components/schemas/PlanTarget" } }

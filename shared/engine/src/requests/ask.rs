@@ -153,7 +153,8 @@ impl Engine {
 
     /// A run once it has ended or waits for a person, or as it stands when the wait is over.
     pub async fn follow_run(&self, actor: &Actor, id: &str, wait: Wait) -> Result<RunView, Refusal> {
-        self.await_run(&self.visible_head(actor, id).await?.key(), wait).await
+        let head = self.run_to_follow(actor, id).await?.head;
+        Ok(self.as_seen_by(actor, &head, self.await_run(&head.key(), wait).await?))
     }
 
     pub(crate) async fn visible_head(&self, actor: &Actor, id: &str) -> Result<Head, Refusal> {
@@ -162,7 +163,7 @@ impl Engine {
 
     /// A run, and in words who started it and what undoing it would take back.
     pub(crate) async fn run_to_undo(&self, actor: &Actor, id: &str) -> Result<(Arc<Run>, String), Refusal> {
-        let Record { head, work } = self.visible_run(actor, id).await?;
+        let Record { head, work } = self.run_to_cancel(actor, id).await?;
         let effects = match &work {
             Work::Bulk(bulk) => format!("{} targets", bulk.total),
             Work::Target(target) => {

@@ -29,7 +29,7 @@ impl Engine {
         reason: String,
         wait: Wait,
     ) -> Result<RunView, Refusal> {
-        let record = self.visible_run(actor, id).await?;
+        let record = self.run_to_cancel(actor, id).await?;
         let (own, deployed) = (self.snapshot_by_id(&record.head.run.snapshot).await?, self.snapshot());
         let snapshot = if deployed.action(&record.head.run.action).is_some() { &deployed } else { &own };
         let consents = self.cancel_consents(actor, &record, snapshot).await?;
@@ -61,7 +61,16 @@ impl Engine {
         let view = self.await_run(&key, wait).await?;
         // A pivot that was under way has come first.
         self.load(&key).await?.record.as_ref().map_or(Ok(()), refuse_past_pivot)?;
-        Ok(view)
+        Ok(self.as_seen_by(actor, &record.head, view))
+    }
+
+    fn works_for_an_operator(&self, actor: &Actor) -> bool {
+        actor.reads_as(&self.snapshot().project().access.operate)
+    }
+
+    /// An operator's agent may ask for the cancel of a run that it can't read.
+    pub(super) async fn run_to_cancel(&self, actor: &Actor, id: &str) -> Result<Record, Refusal> {
+        self.run_if(id, |head| self.may_see(actor, head) || self.works_for_an_operator(actor)).await
     }
 
     /// A cancel is for an operator, or for the requester while they hold the action's roles.
@@ -91,10 +100,10 @@ impl Engine {
         let (caller, requested) = (Caller { actor, grants: &[] }, run.actor.sub == actor.sub);
         let roles_of = || involved.escalated.iter().chain([&run.action]).map(chain);
         let mut consents = Vec::new();
-        if !(actor.holds(&self.snapshot().project().access.operate)
+        if !(self.is_operator(actor)
             || requested && roles_of().all(|chain| policy::holds_roles(chain, caller)))
         {
-            if !(self.is_operator(actor)
+            if !(self.works_for_an_operator(actor)
                 || requested && roles_of().all(|chain| policy::check_roles(chain, caller).is_ok()))
             {
                 return Err(Refusal::Forbidden("a run is cancelled by an operator, or by its requester while they hold the action's roles".into()));

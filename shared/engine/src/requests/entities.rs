@@ -6,7 +6,7 @@ use ontact_model::{
     vocab::rars,
 };
 use ontact_ports::graph::names;
-use ontact_rdf::{Entity, Iri, Term, View, sparql::Answer, vocab::rdf};
+use ontact_rdf::{Entity, Iri, OrderedSet, Term, View, sparql::Answer, vocab::rdf};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -24,6 +24,8 @@ use crate::{
 
 /// The most actions that an entity's page judges.
 const ACTIONS: usize = 20;
+/// The most entities that one search looks through. A page may then be short, and still have a `next`.
+const SCANNED: usize = 500;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -72,18 +74,25 @@ fn keyed(snapshot: &Snapshot, view: &dyn View, class: &Class, text: &str) -> Opt
     found.iter().find(|found| view.is_instance(found, &Term::from(&class.iri)))?.as_iri().cloned()
 }
 
-/// The query for the instances of which some value contains `text`.
-fn listing(snapshot: &Snapshot, class: &Class, text: &str, from: usize, limit: usize) -> String {
+/// The query for some of a class's instances.
+fn listing(snapshot: &Snapshot, class: &Class, from: usize, limit: usize) -> String {
     let kinds: String = snapshot.kinds_of(&class.iri).iter().map(|kind| format!("<{kind}> ")).collect();
+    let pattern = format!("VALUES ?class {{ {kinds}}} ?entity a ?class");
+    format!("SELECT DISTINCT ?entity FROM <{}> {{ {pattern} }} OFFSET {from} LIMIT {limit}", names::DATA)
+}
+
+/// The query for those of `entities` of which some value contains `text`.
+fn containing<'i>(entities: impl Iterator<Item = &'i Iri>, text: &str) -> String {
+    let entities: String = entities.map(|entity| format!("<{entity}> ")).collect();
     let test =
         format!("isLiteral(?value) && CONTAINS(LCASE(STR(?value)), {})", Term::string(text.to_lowercase()));
-    let filter = if text.is_empty() {
-        String::new()
-    } else {
-        format!("FILTER EXISTS {{ ?entity ?p ?value FILTER({test}) }}")
-    };
-    let pattern = format!("VALUES ?class {{ {kinds}}} ?entity a ?class {filter}");
-    format!("SELECT DISTINCT ?entity FROM <{}> {{ {pattern} }} OFFSET {from} LIMIT {limit}", names::DATA)
+    let pattern =
+        format!("VALUES ?entity {{ {entities}}} FILTER EXISTS {{ ?entity ?p ?value FILTER({test}) }}");
+    format!("SELECT ?entity FROM <{}> {{ {pattern} }}", names::DATA)
+}
+
+fn first_iri(row: &[Option<Term>]) -> Option<&Iri> {
+    row.first()?.as_ref()?.as_iri()
 }
 
 impl Engine {
@@ -118,12 +127,10 @@ impl Engine {
         let (found, next) = match Known::default().read(&*self.ports.graph, &snapshot, by_key).await? {
             Some(exact) if filter.cursor.is_none() => (vec![exact], Some(from)),
             exact => {
-                let rows = self.rows(&listing(&snapshot, class, text, from, limit + 1)).await?;
-                let named =
-                    rows.iter().take(limit).filter_map(|row| row.first()?.as_ref()?.as_iri().cloned());
-                let mut found: Vec<Iri> = named.filter(|iri| Some(iri) != exact.as_ref()).collect();
+                let (mut found, next) = self.instances(&snapshot, class, text, from, limit).await?;
+                found.retain(|iri| Some(iri) != exact.as_ref());
                 found.sort_unstable();
-                (found, (rows.len() > limit).then_some(from + limit))
+                (found, next)
             }
         };
         let next = next.map(|number| number.to_string());
@@ -138,6 +145,30 @@ impl Engine {
             json!({"@id": iri, "label": label(&snapshot, iri, entity), "values": class.fields.iter().map(values).collect::<Map<_, _>>()})
         };
         Ok(Page { items: found.iter().map(view).collect(), next })
+    }
+
+    /// Up to `limit` instances that contain `text`, and the number of the first that wasn't considered.
+    async fn instances(
+        &self,
+        snapshot: &Snapshot,
+        class: &Class,
+        text: &str,
+        from: usize,
+        limit: usize,
+    ) -> Result<(Vec<Iri>, Option<usize>), Refusal> {
+        let reach = if text.is_empty() { limit } else { SCANNED };
+        let rows = self.rows(&listing(snapshot, class, from, reach + 1)).await?;
+        let numbered = (from..).zip(rows.iter().take(reach));
+        let mut found: Vec<(usize, &Iri)> =
+            numbered.filter_map(|(number, row)| Some((number, first_iri(row)?))).collect();
+        if !text.is_empty() && !found.is_empty() {
+            let fitting = self.rows(&containing(found.iter().map(|(_, iri)| *iri), text)).await?;
+            let fitting: OrderedSet<&Iri> = fitting.iter().filter_map(|row| first_iri(row)).collect();
+            found.retain(|(_, iri)| fitting.contains(iri));
+        }
+        let next =
+            found.get(limit).map(|(number, _)| *number).or((rows.len() > reach).then_some(from + reach));
+        Ok((found.into_iter().take(limit).map(|(_, iri)| iri.clone()).collect(), next))
     }
 
     /// Its values, where each came from, and the actions that the caller could use on it.

@@ -79,8 +79,19 @@ fn numeric_cursor(cursor: Option<&str>) -> Result<usize, Refusal> {
 }
 
 impl Engine {
-    fn is_operator(&self, actor: &Actor) -> bool {
-        actor.reads_as(&self.snapshot().project().access.operate)
+    /// An agent is one only by a role of its own: its origin user lends it Queries and the graph, and no more.
+    pub(crate) fn is_operator(&self, actor: &Actor) -> bool {
+        actor.holds(&self.snapshot().project().access.operate)
+    }
+
+    /// Takes the graph's present values out of `changes`, unless the caller may read the graph.
+    fn withhold_before(&self, actor: &Actor, changes: Option<&mut Value>) {
+        if !actor.reads_as(&self.snapshot().project().access.read_graph) {
+            let changes = changes.and_then(Value::as_array_mut).into_iter().flatten();
+            for change in changes.filter_map(Value::as_object_mut) {
+                change.retain(|name, _| name != "before");
+            }
+        }
     }
 
     fn may_see(&self, actor: &Actor, head: &Head) -> bool {
@@ -89,9 +100,13 @@ impl Engine {
 
     /// A run that the caller may not see doesn't exist for them.
     async fn visible_run(&self, actor: &Actor, id: &str) -> Result<Record, Refusal> {
+        self.run_if(id, |head| self.may_see(actor, head)).await
+    }
+
+    async fn run_if(&self, id: &str, is_open: impl Fn(&Head) -> bool) -> Result<Record, Refusal> {
         let record = if is_id(id) { self.load::<Record>(&run_key(id)).await?.record } else { None };
         record
-            .filter(|record| self.may_see(actor, &record.head))
+            .filter(|record| is_open(&record.head))
             .ok_or_else(|| Refusal::NotFound(format!("there is no run {id}")))
     }
 

@@ -55,7 +55,7 @@ impl Engine {
         };
         let mut planner = Planner::new(self, snapshot.clone(), plan, Expect::Absent, wait.until);
         planner.plan(selector).await?;
-        self.plan_view(&planner.plan).await
+        self.plan_view(actor, &planner.plan).await
     }
 
     /// Its maker and operators may see a plan, and so may whoever is asked to approve its run.
@@ -77,15 +77,21 @@ impl Engine {
     }
 
     pub async fn get_plan(&self, actor: &Actor, id: &str) -> Result<Value, Refusal> {
-        self.plan_view(&self.visible_plan(actor, id).await?.0).await
+        self.plan_view(actor, &self.visible_plan(actor, id).await?.0).await
     }
 
     pub async fn plan_targets(&self, actor: &Actor, id: &str, filter: TargetFilter) -> Result<Page, Refusal> {
         let from = numeric_cursor(filter.cursor.as_deref())?;
-        self.plan_entries(&self.visible_plan(actor, id).await?.0, from, filter.allowed).await
+        self.plan_entries(actor, &self.visible_plan(actor, id).await?.0, from, filter.allowed).await
     }
 
-    async fn plan_entries(&self, plan: &Plan, from: usize, allowed: Option<bool>) -> Result<Page, Refusal> {
+    async fn plan_entries(
+        &self,
+        actor: &Actor,
+        plan: &Plan,
+        from: usize,
+        allowed: Option<bool>,
+    ) -> Result<Page, Refusal> {
         let mut items = Vec::new();
         for page in from / PAGE..plan.pages {
             if items.len() == LISTED || page == from / PAGE + SCANNED {
@@ -99,13 +105,15 @@ impl Engine {
                 if items.len() == LISTED {
                     return Ok(Page { items, next: Some(number.to_string()) });
                 }
-                items.push(entry.view());
+                let mut view = entry.view();
+                self.withhold_before(actor, view.get_mut("changes"));
+                items.push(view);
             }
         }
         Ok(Page { items, next: None })
     }
 
-    async fn plan_view(&self, plan: &Plan) -> Result<Value, Refusal> {
+    async fn plan_view(&self, actor: &Actor, plan: &Plan) -> Result<Value, Refusal> {
         let (expires, run) = match &plan.stage {
             Stage::Ready { expires } => (Some(expires), None),
             Stage::Executed { expires, run } => (Some(expires), Some(run)),
@@ -123,7 +131,7 @@ impl Engine {
             "allowed": plan.allowed,
             "denied": plan.denied,
             "run": run,
-            "targets": self.plan_entries(plan, 0, None).await?.items,
+            "targets": self.plan_entries(actor, plan, 0, None).await?.items,
         }))
     }
 

@@ -254,9 +254,24 @@ impl Engine {
         Ok((targets, tasks, next))
     }
 
+    /// Whoever has asked for a cancel may learn how it goes.
+    pub(super) async fn run_to_follow(&self, actor: &Actor, id: &str) -> Result<Record, Refusal> {
+        let cancels = |head: &Head| head.signals.cancel.as_ref().is_some_and(|cancel| cancel.by == actor.sub);
+        self.run_if(id, |head| self.may_see(actor, head) || cancels(head)).await
+    }
+
+    /// Of a run that they may not read, a caller gets the status and the escalation of its cancel.
+    pub(super) fn as_seen_by(&self, actor: &Actor, head: &Head, mut view: RunView) -> RunView {
+        if self.may_see(actor, head) {
+            return view;
+        }
+        view.tasks.retain(|task| task.get("kind").is_some_and(|kind| kind == "escalation"));
+        RunView { status: view.status, at_rest: view.at_rest, tasks: view.tasks, ..RunView::unfinished(head) }
+    }
+
     pub async fn get_run(&self, actor: &Actor, id: &str) -> Result<RunView, Refusal> {
-        let record = self.visible_run(actor, id).await?;
-        self.view(&record.head, record.work.borrow()).await
+        let record = self.run_to_follow(actor, id).await?;
+        Ok(self.as_seen_by(actor, &record.head, self.view(&record.head, record.work.borrow()).await?))
     }
 
     pub async fn run_targets(&self, actor: &Actor, id: &str, cursor: Option<&str>) -> Result<Page, Refusal> {

@@ -206,6 +206,13 @@ impl Engine {
         let (snapshot, targets) =
             (self.snapshot(), if let Work::Bulk(bulk) = &record.work { bulk.total } else { 1 });
         let action = snapshot.project().expand(&task.action).and_then(|iri| snapshot.action(&iri));
+        let key = match &record.work {
+            Work::Target(target) => target.key.as_ref().filter(|_| target.subject == task.subject),
+            Work::Bulk(_) => task.subject.as_ref().and(task.targets.first()).and_then(|only| only.get("key")),
+        };
+        let (mut changes, mut planned) = (json!(task.changes), task.targets.clone());
+        self.withhold_before(actor, Some(&mut changes));
+        planned.iter_mut().for_each(|target| self.withhold_before(actor, target.get_mut("changes")));
         json!({
             "id": task.id,
             "kind": task.kind(),
@@ -225,11 +232,12 @@ impl Engine {
             "action": task.action,
             "requested_by": task.requester,
             "subject": task.subject,
+            "key": key,
             "payload": task.payload,
             "calls": task.calls,
-            "changes": task.changes,
+            "changes": changes,
             "irreversible": task.irreversible,
-            "targets": task.targets,
+            "targets": planned,
             "opened_at": task.opened.to_string(),
             "expires_at": task.expires.map(|expires| expires.to_string()),
             "answer": answer,
