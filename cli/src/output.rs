@@ -89,9 +89,49 @@ fn target_name(target: &Value) -> String {
     text(if target["key"].is_null() { &target["subject"] } else { &target["key"] })
 }
 
-fn calls(calls: &Value) -> String {
-    let line = |call: &Value| ["system", "method", "path", "body"].map(|part| text(&call[part])).join(" ");
-    members(calls).iter().map(|call| format!("    {}\n", line(call).trim_end())).collect()
+fn call(call: &Value) -> String {
+    let line = ["system", "method", "path", "body"].map(|part| text(&call[part])).join(" ");
+    let headers = call["headers"].as_object().into_iter().flatten();
+    let headers = headers.map(|(name, value)| format!("{}: {}", text(&name.as_str().into()), text(value)));
+    let marks = [
+        (!call["when"].is_null()).then(|| format!("(only if {})", text(&call["when"]))),
+        (call["optional"] == true).then(|| "(may fail)".to_owned()),
+        (call["pivot"] == true).then(|| style::paint(Tone::Bad, "(can't be undone)")),
+    ];
+    let notes: String =
+        headers.chain(marks.into_iter().flatten()).map(|note| format!("      {note}\n")).collect();
+    format!("    {}\n{notes}", line.trim_end())
+}
+
+/// Only those who may read the graph are told the value before.
+fn change(change: &Value) -> String {
+    let or =
+        |value: &Value, otherwise: &str| if value.is_null() { otherwise.to_owned() } else { text(value) };
+    let before = change.get("before").map(|before| format!(" {}", or(before, "none"))).unwrap_or_default();
+    let after = or(&change["after"], "what the system answers");
+    format!("    {}:{before} becomes {after}\n", text(&change["property"]))
+}
+
+/// What a task, or a target of a plan, would send and write.
+fn effects(of: &Value) -> String {
+    members(&of["calls"]).iter().map(call).chain(members(&of["changes"]).iter().map(change)).collect()
+}
+
+fn pivot_warning(of: &Value) -> String {
+    match of["irreversible"] == true && of["open"] != false {
+        true => format!("  {}\n", style::paint(Tone::Bad, "Once this has run, it can't be undone.")),
+        false => String::new(),
+    }
+}
+
+/// Says so when a plan's `targets` are only the first of `total`.
+fn unlisted(targets: &Value, total: u64, plan: &Value) -> String {
+    match usize::try_from(total).unwrap_or(usize::MAX).saturating_sub(members(targets).len()) {
+        0 => String::new(),
+        rest => {
+            format!("  and {}, listed at /v1/plans/{}/targets\n", counted(rest, "more target"), text(plan))
+        }
+    }
 }
 
 pub fn planned(targets: &Value) -> String {
@@ -103,7 +143,7 @@ pub fn planned(targets: &Value) -> String {
             verdict(target),
             target_name(target),
             text(&target["reason"]),
-            calls(&target["calls"])
+            effects(target)
         )
     };
     members(targets).iter().map(lines).collect()
@@ -117,7 +157,16 @@ pub fn tally(plan: &Value) -> String {
 }
 
 pub fn plan(plan: &Value) -> String {
-    format!("plan {} for {}\n{}", text(&plan["id"]), tally(plan), planned(&plan["targets"]))
+    let (targets, total) =
+        (&plan["targets"], ["allowed", "denied"].iter().filter_map(|n| plan[n].as_u64()).sum());
+    let rest = unlisted(targets, total, &plan["id"]);
+    format!(
+        "plan {} for {}\n{}{rest}{}",
+        text(&plan["id"]),
+        tally(plan),
+        planned(targets),
+        pivot_warning(plan)
+    )
 }
 
 pub fn run(run: &Value) -> String {
@@ -150,12 +199,49 @@ pub fn run(run: &Value) -> String {
 
 pub fn task(task: &Value) -> String {
     let mut out = format!("{} {}: {}\n", text(&task["kind"]), text(&task["id"]), text(&task["label"]));
-    for name in ["run", "action", "subject", "payload", "choices", "fields", "expires_at", "answer"] {
+    for name in ["run", "action", "subject", "key", "payload", "choices", "fields", "expires_at", "answer"] {
         out.extend((!task[name].is_null()).then(|| format!("  {name}: {}\n", text(&task[name]))));
     }
-    out + &if members(&task["targets"]).is_empty() {
-        calls(&task["calls"])
-    } else {
-        planned(&task["targets"])
+    let targets = &task["targets"];
+    out += &match members(targets) {
+        [] => effects(task),
+        _ => planned(targets) + &unlisted(targets, task["target_count"].as_u64().unwrap_or(0), &task["plan"]),
+    };
+    out + &pivot_warning(task)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_task_and_a_plan_show_all_that_a_yes_covers() {
+        let calls = json!([
+            {"system": "bank", "method": "POST", "path": "/pay", "headers": {"X-Account": "7\n"}, "pivot": true},
+            {"system": "crm", "method": "PUT", "path": "/note", "body": [1], "optional": true, "when": "steps.pay.ok"},
+        ]);
+        let changes =
+            json!([{"property": "paid", "before": 0, "after": 5}, {"property": "state", "after": null}]);
+        let one = json!({"calls": calls, "changes": changes, "irreversible": true});
+        let many = json!({"id": "p", "plan": "p", "targets": [one], "allowed": 3, "target_count": 3, "irreversible": true});
+        let effects = "    bank POST /pay
+      X-Account: 7\\n
+      (can't be undone)
+    crm PUT /note [1]
+      (only if steps.pay.ok)
+      (may fail)
+    paid: 0 becomes 5
+    state: becomes what the system answers
+";
+        let more = "  and 2 more targets, listed at /v1/plans/p/targets\n";
+        for (shown, rest) in [(task(&one), ""), (task(&many), more), (plan(&many), more)] {
+            let shown = anstream::adapter::strip_str(&shown).to_string();
+            assert!(
+                shown.ends_with(&format!("{effects}{rest}  Once this has run, it can't be undone.\n")),
+                "{shown}"
+            );
+        }
     }
 }

@@ -99,17 +99,18 @@ impl Host {
             secrets,
             clock: Arc::new(SystemClock),
         };
-        let settings = Settings {
+        let listener = bind(listen).await?;
+        let address = listener.local_addr()?;
+        let mut settings = Settings {
             sole_worker: true,
             longest_turn: Some(TURN),
             ..Settings::from_variables(variables.clone())
         };
+        settings.public_url.get_or_insert_with(|| format!("http://{address}"));
         let engine = Arc::new(Engine::new(snapshot, ports, settings));
         let verifier = Verifier::new(&engine, |name| variables.get(name).cloned(), Some(&key))
             .map_err(|message| anyhow!(message))?;
 
-        let listener = bind(listen).await?;
-        let address = listener.local_addr()?;
         tokio::spawn(work(engine.clone(), queue));
         tokio::spawn(sweep(engine.clone(), store));
         tokio::spawn(keep_schedules(engine.clone()));

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use clap::{Args, error::ErrorKind};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::prompt;
 use crate::{
@@ -40,14 +40,8 @@ pub struct Answer {
     answer: Vec<String>,
     #[arg(long, requires = "task")]
     decline: bool,
-    #[arg(long)]
-    reason: Option<String>,
-    /// The other fields of a question's result
-    #[arg(long, value_name = "JSON", value_parser = super::json_object)]
-    fields: Option<Map<String, Value>>,
-    /// What the system answered to a call that was in doubt
-    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Value>(text))]
-    response: Option<Value>,
+    #[command(flatten)]
+    given: prompt::Given,
     #[command(flatten)]
     connection: Connection,
 }
@@ -58,7 +52,8 @@ impl Answer {
             return self.interview().await;
         };
         let answer = if self.answer.len() > 1 { json!(self.answer) } else { json!(self.answer.first()) };
-        let body = json!({"answer": answer, "decline": self.decline, "reason": self.reason, "fields": self.fields.clone().unwrap_or_default(), "response": self.response});
+        let prompt::Given { reason, fields, response } = &self.given;
+        let body = json!({"answer": answer, "decline": self.decline, "reason": reason, "fields": fields.clone().unwrap_or_default(), "response": response});
         self.send(task, &body).await
     }
 
@@ -82,7 +77,7 @@ impl Answer {
         let mut all_went_well = true;
         for task in output::members(&tasks) {
             anstream::eprintln!("\n{}", output::task(task));
-            let Some((body, id)) = prompt::reply(task)?.zip(task.get("id")) else { continue };
+            let Some((body, id)) = prompt::reply(task, &self.given)?.zip(task.get("id")) else { continue };
             // Somebody else may have answered it meanwhile, and the others still wait.
             let sent = self.send(&output::text(id), &body).await;
             all_went_well &= sent.inspect_err(|error| eprintln!("error: {error:#}")).unwrap_or(false);
