@@ -20,8 +20,6 @@ from playwright.sync_api import Page
 
 CLIENTS = 8
 MOST = 3
-# It reads the class, so it grows with the entities. It is shown, and not held to the limit.
-UNINDEXED = "Entities by text"
 # It calls no system, so a hundred thousand runs of it are soon made.
 TOUCH = """
 scm:Touch a rars-act:Action ; rars-act:isClassifiedAs rars-act:Mutation ; rars-act:subjectScheme scm:Shipment ;
@@ -109,7 +107,7 @@ def populate(ana: hosts.Caller, runs: int, targets: int) -> dict[str, str]:
         "Run of many": f"#/runs/{done['id']}",
         "Entities": "#/entities?class=scm:Shipment",
         "Entities by key": "#/entities?class=scm:Shipment&q=SHP-03",
-        UNINDEXED: "#/entities?class=scm:Shipment&q=delivered",
+        "Entities by text": "#/entities?class=scm:Shipment&q=delivered",
         "Entity": "#/entities/shipment:B-0",
         "Ask & Act": "#/ask",
         "Golden Commands": "#/golden",
@@ -159,11 +157,11 @@ def main() -> bool:
             line = f"{name:20}"
             for way in (0, 1):
                 small, big = (median(turn[host][way] for turn in turns) for host in (0, 1))
-                worst[way] = max(worst[way], 0 if name == UNINDEXED else big / small)
+                worst[way] = max(worst[way], big / small)
                 line += f"{small:8.0f}{big:8.0f}{big / small:7.2f}  "
             print(line, flush=True)
-        print(f"\nApart from {UNINDEXED}, the worst ratio is {worst[0]:.2f} to load and {worst[1]:.2f} to move.")
-        return worst[0] <= MOST
+        print(f"\nThe worst ratio is {worst[0]:.2f} to load and {worst[1]:.2f} to move.")
+        return max(worst) <= MOST
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ class Tabs:
     faults: list[str] = field(default_factory=list)
 
     def blank(self) -> Page:
-        context = self.browser.new_context(reduced_motion="reduce", locale="en-GB")
+        context = self.browser.new_context(reduced_motion="reduce", locale="en-GB", timezone_id="Asia/Kolkata")
         context.set_default_timeout(PATIENCE_MS)
         context.on("weberror", lambda raised: self.faults.append(str(raised.error)))
         context.on("console", self.heard)

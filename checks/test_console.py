@@ -264,6 +264,145 @@ def test_the_tasks_of_one_run_are_answered_together(tabs: Tabs, desk: Desk) -> N
     assert [result["answer"][0] for result in olga.follow(run, "succeeded")["results"]] == ["Yes", "No", *["Yes"] * 3]
 
 
+def places(page: Page) -> list[float]:
+    return page.get_by_role("article").evaluate_all("all => all.map(one => one.getBoundingClientRect().y + scrollY)")
+
+
+def test_no_click_lands_on_a_task_that_it_was_not_aimed_at(tabs: Tabs, desk: Desk) -> None:
+    keys, lee = desk.shipments(5), desk.host.caller("lee", "labeller")
+    runs = [invoke(lee, "Shipment.label", key, "waiting") for key in keys[:4]]
+    page = tabs.signed_in(lee.token)
+    cards = [page.get_by_role("article").filter(has_text=key) for key in keys]
+    buttons = [card.get_by_role("button", name="Approve") for card in cards]
+    expect(buttons[3]).to_be_enabled()
+    # Lee may not read the graph.
+    expect(cards[0]).to_contain_text("becomes URGENT")
+    expect(cards[0]).not_to_contain_text("NORMAL")
+    before, answers = places(page), []
+    page.on("request", lambda sent: sent.method == "POST" and answers.append(sent.url.split("/")[-2]))
+
+    buttons[0].click()
+    expect(cards[0]).to_contain_text("You answered “Approve”")
+    buttons[1].hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+
+    # While the page is open, one task is answered elsewhere and another comes.
+    approve(lee, runs[2], "succeeded")
+    page.evaluate("""() => new MutationObserver((_, observer) => {
+        const last = document.querySelectorAll("article")[4]?.querySelector("button.primary");
+        if (last) observer.disconnect();
+        last?.dispatchEvent(new MouseEvent("click", { detail: 1, bubbles: true, cancelable: true }));
+    }).observe(document.body, { childList: true, subtree: true })""")
+    runs.append(invoke(lee, "Shipment.label", keys[4], "waiting"))
+    expect(cards[2]).to_contain_text("This no longer waits for you")
+    expect(buttons[4]).to_be_enabled()
+    assert places(page)[:4] == pytest.approx(before, abs=0.5)
+    assert answers == [runs[0]["tasks"][0]["id"]]
+    assert audit(page, "inbox-receipts") == []
+
+    press(page, "Refresh")
+    expect(page.get_by_role("article")).to_have_count(3)
+    for run in (runs[1], *runs[3:]):
+        approve(lee, run, "succeeded")
+
+
+def test_doubts_are_settled_together_by_their_keys_and_with_no_shared_response(tabs: Tabs, desk: Desk) -> None:
+    keys, olga = desk.shipments(2), desk.host.caller("olga", "account_manager", "admin")
+    for number, key in enumerate(keys):
+        desk.load(
+            f'<urn:example:c{number}> a scm:Customer ; scm:customer_no "CUS-{key}" ; scm:name "A" ; scm:accepts_notices true .'
+        )
+    desk.systems.faults["POST", "two doubtful notices"] = [500, 500]
+    run = execute(
+        olga, "Customer.notify", [f"CUS-{key}" for key in keys], "needs_attention", message="two doubtful notices"
+    )
+    page = tabs.signed_in(olga.token, f"#/tasks?run={run['id']}")
+    expect(page.locator(".picks .tick")).to_have_count(3)
+    expect(page.get_by_text("answer it alone")).to_be_visible()
+    expect(page.get_by_label("The system's answer")).to_have_count(0)
+    place = page.get_by_role("article").bounding_box()["height"]
+    page.get_by_label(f"CUS-{keys[0]}").check()
+    press(page, "It happened")
+    expect(page.get_by_text("0 of 1 selected")).to_be_visible()
+    assert page.get_by_role("article").bounding_box()["height"] == pytest.approx(place, abs=0.5)
+    assert audit(page, "inbox-doubts") == []
+    page.get_by_label(f"CUS-{keys[1]}").check()
+    press(page, "It happened")
+    expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    has_status(visit(page, f"#/runs/{run['id']}"), "Succeeded")
+
+
+def test_an_approver_can_see_every_part_of_what_would_be_sent(tabs: Tabs, desk: Desk) -> None:
+    [key], lee = desk.shipments(1), desk.host.caller("lee", "labeller")
+    run = invoke(lee, "Shipment.label", key, "waiting", earlier="last week's")
+    task = lee.get(f"/v1/tasks/{run['tasks'][0]['id']}")
+    body = {"@context": "urn:labels", "payee": {"@id": "urn:someone", "iban": "NL-99"}}
+    task["calls"][0]["body"] = body | {"pallets": [f"P{number}" for number in range(1, 61)]}
+    page = tabs.signed_in(lee.token)
+    page.route(f"**/v1/tasks/{task['id']}", lambda route: route.fulfill(json=task))
+    card = visit(page, task_of(run)).get_by_role("article")
+    for text in ("last week's", "@context", "urn:labels", "urn:someone", "NL-99", "P50"):
+        expect(card.get_by_text(text, exact=True)).to_be_visible()
+    assert audit(page, "task-long") == []
+    press(card, "Show 10 more")
+    expect(card.get_by_text("P60")).to_be_visible()
+    expect(visit(page, f"#/runs/{run['id']}").locator("section").filter(has_text="Input")).to_contain_text(
+        "last week's"
+    )
+    page.close()
+    approve(lee, run, "succeeded")
+
+
+def test_a_form_shows_its_defaults_and_says_what_an_empty_field_means(tabs: Tabs, desk: Desk) -> None:
+    [key], page = (
+        desk.shipments(1),
+        tabs.signed_in(desk.host.caller("lee", "labeller").token, "#/actions/Shipment.label"),
+    )
+    shown_moment = page.get_by_label("Due").evaluate("input => new Date(input.value).toISOString()")
+    assert shown_moment == "2030-02-03T04:05:06.000Z"
+    expect(page.get_by_label("Copies")).to_have_value("2")
+    page.get_by_label("Copies").clear()
+    expect(page.get_by_label("Copies")).to_have_accessible_description("Left empty, it is 2.")
+    page.get_by_label("Shipment no", exact=True).fill(key)
+    assert audit(page, "action-defaults") == []
+    press(page, "Preview")
+    page.get_by_text("1 call to dock").click()
+    expect(page.locator(".calls")).to_contain_text(re.compile("(?=.*Copies2)(?=.*2030-02-03T04:05:06Z)"))
+    page = tabs.signed_in(desk.host.caller("olga", "scm_operator").token, "#/actions/Shipment.pay_for")
+    expect(page.get_by_label("Tell").locator("option")).to_have_text(["Yes", "No"])
+
+
+def test_someone_elses_link_replaces_a_session_only_after_a_yes(tabs: Tabs, desk: Desk) -> None:
+    page, theirs = tabs.signed_in(desk.host.caller("olga", "buyer").token), desk.host.caller("mal", "buyer").token
+    who = page.locator(".who")
+    page.goto(f"{tabs.url}/#token={desk.host.caller('olga', 'dock').token}")
+    expect(who).to_contain_text("dock")
+    for token, title in [("spoiled", "This link doesn't work"), (theirs, "This link is someone else's")]:
+        page.goto(f"{tabs.url}/#token={token}")
+        expect(page.get_by_role("heading", name=title)).to_be_visible()
+        assert "token" not in page.url
+        assert audit(page, "switch") == []
+        press(page, "Stay as olga")
+        expect(who).to_contain_text("olga")
+    page.goto(f"{tabs.url}/#token={theirs}")
+    press(page, "Switch to mal")
+    expect(who).to_contain_text("mal")
+
+
+def test_a_search_of_a_large_class_goes_further_when_asked(tabs: Tabs, desk: Desk) -> None:
+    for number in range(0, 600, 100):
+        customer = '<urn:example:many:{0:03}> a scm:Customer ; scm:customer_no "M-{0}" ; scm:name "Firm {0} Ltd" .'
+        desk.load("".join(customer.format(number + at) for at in range(100)))
+    page = tabs.signed_in(desk.host.caller("bo", "buyer").token, "#/entities?class=scm:Customer&q=firm+599")
+    expect(page.get_by_text("None so far, but there is more")).to_be_visible()
+    assert audit(page, "entities-further") == []
+    press(page, "Search further")
+    expect(page.get_by_role("link", name="Firm 599 Ltd")).to_be_visible()
+    expect(page.get_by_role("button", name="Search further")).to_be_hidden()
+    expect(visit(page, "#/entities?class=scm:Customer&q=M-598").get_by_role("link", name="Firm 598")).to_be_visible()
+
+
 def ask_to_expedite(desk: Desk, page: Page, key: str, summary: str) -> None:
     desk.systems.scripts[f"Hurry {key}"] = [
         ("plan_action", {"action": "Shipment.expedite", "keys": [key], "payload": {"reason": summary}}),

@@ -37,9 +37,9 @@ export function parse(text) {
   return JSON.parse(text, keepDigits);
 }
 
-/** @param {string} path @param {RequestInit} request @param {Record<string, string>} headers */
-async function send(path, request, headers) {
-  const token = currentToken();
+/** @param {string} path @param {RequestInit} request @param {Record<string, string>} headers @param {string} [tried] A token in place of the tab's. */
+async function send(path, request, headers, tried) {
+  const token = tried ?? currentToken();
   const response = await fetch(path, {
     ...request,
     credentials: "omit",
@@ -51,7 +51,7 @@ async function send(path, request, headers) {
   const body = response.headers.get("content-type")?.includes("json") ? parse(text) : {};
   // With a 424, the body is a run that failed.
   if (response.ok || response.status === 424) return body;
-  if (response.status === 401 && token) expire(body.detail);
+  if (response.status === 401 && token && !tried) expire(body.detail);
   throw new Refusal(response.status, body);
 }
 
@@ -71,6 +71,9 @@ export function path(parts, ...values) {
 export function get(path, parameters = {}) {
   return send(withQuery(path, parameters), {}, {});
 }
+
+/** Whose a token is. @param {string} token @returns {Promise<Me>} */
+export const holderOf = (token) => send("v1/me", {}, {}, token);
 
 /** It waits a second at most for a run, which the page then watches. @param {string} path @param {Fields} body @param {Record<string, string>} [headers] */
 export function post(path, body, headers = {}) {

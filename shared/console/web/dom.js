@@ -28,6 +28,16 @@ export function fill(element, ...children) {
   element.replaceChildren(...flatten(children));
 }
 
+/** Fills an element and keeps its height, so that nothing below it moves. @param {HTMLElement} element @param {...Child} children */
+export function fillInPlace(element, ...children) {
+  const hadFocus = element.contains(document.activeElement);
+  element.style.height = `${element.getBoundingClientRect().height}px`;
+  element.classList.add("held");
+  fill(element, children);
+  element.tabIndex = -1;
+  if (hadFocus) element.focus({ preventScroll: true });
+}
+
 let ids = 0;
 
 export function newId() {

@@ -5,18 +5,18 @@ import { fill, h } from "./dom.js";
 import { frame } from "./parts/frame.js";
 import { problem } from "./parts/layout.js";
 import { follow } from "./router.js";
-import { acceptLink, resume } from "./sign-in.js";
+import { linkedToken, resume } from "./sign-in.js";
 import { currentToken } from "./token.js";
 
 // A link pasted over an open console changes only the fragment.
 addEventListener("hashchange", (event) => {
-  if (!acceptLink()) return;
+  if (!linkedToken()) return;
   event.stopImmediatePropagation();
   location.reload();
 });
 
 try {
-  const why = await resume();
+  const why = await resume(async (own, other) => (await import("./pages/welcome.js")).askToSwitch(own, other));
   if (currentToken()) {
     /** @type {Me} */
     const me = await get("v1/me");

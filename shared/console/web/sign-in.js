@@ -1,6 +1,6 @@
 // Gets a token: from a link's fragment, from another tab, or by OIDC's code flow with PKCE.
 
-import { base64url, post, randomText } from "./api.js";
+import { base64url, holderOf, post, Refusal, randomText } from "./api.js";
 import { borrowToken, currentToken, keepToken, keyFor } from "./token.js";
 
 const redirectUri = () => location.origin + location.pathname;
@@ -12,13 +12,19 @@ function take(name) {
   return value;
 }
 
-/** Takes the token out of the address before anything else can keep it. */
-export function acceptLink() {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (!token) return false;
-  history.replaceState(null, "", `${redirectUri()}#/`);
-  keepToken(token);
-  return true;
+export const linkedToken = () => new URLSearchParams(location.hash.slice(1)).get("token");
+
+/** @typedef {(own: Me, other: Me | null) => Promise<boolean>} AskToSwitch `other` is null if the link's token is refused. */
+
+/**
+ * Anyone can send a link, and what is typed under their token is theirs to read.
+ * @param {string} own @param {string} offered @param {AskToSwitch} ask
+ */
+async function mayReplace(own, offered, ask) {
+  /** @param {unknown} error */
+  const ifExpired = (error) => (error instanceof Refusal && error.status === 401 ? null : Promise.reject(error));
+  const [me, other] = await Promise.all([holderOf(own).catch(ifExpired), holderOf(offered).catch(() => null)]);
+  return !me || me.sub === other?.sub || ask(me, other);
 }
 
 /** @param {string} authorizationUrl */
@@ -44,8 +50,8 @@ async function returnFromIssuer(answer) {
   keepToken((await post("auth/token", { code, code_verifier: flow.verifier, redirect_uri: redirectUri() })).token);
 }
 
-/** Leaves a token in place if one can be had without asking, and otherwise gives the reason, if there is one. */
-export async function resume() {
+/** Leaves a token in place if one can be had without asking, and otherwise gives the reason, if there is one. @param {AskToSwitch} ask */
+export async function resume(ask) {
   const [answer, why] = [new URLSearchParams(location.search), take("why")];
   if (answer.has("code") || answer.has("error")) {
     return returnFromIssuer(answer).then(
@@ -53,9 +59,11 @@ export async function resume() {
       (error) => String(error.message),
     );
   }
-  if (!acceptLink() && !currentToken() && why === null) {
-    const borrowed = await borrowToken();
-    if (borrowed) keepToken(borrowed);
-  }
+  const offered = linkedToken();
+  // The token leaves the address before anything else can keep it.
+  if (offered) history.replaceState(null, "", `${redirectUri()}#/`);
+  const own = currentToken() ?? (why === null ? await borrowToken() : null);
+  const token = offered && (!own || own === offered || (await mayReplace(own, offered, ask))) ? offered : own;
+  if (token && token !== currentToken()) keepToken(token);
   return why ?? "";
 }

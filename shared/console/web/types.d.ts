@@ -99,7 +99,7 @@ interface Target {
 interface PlanTarget extends Target {
   allowed: boolean;
   calls: Call[];
-  changes?: { property: string; before: unknown; after: unknown }[];
+  changes?: { property: string; before?: unknown; after: unknown }[];
 }
 interface Plan {
   id: string;
@@ -166,6 +166,7 @@ interface Task {
   action: string;
   requested_by: string;
   subject: string | null;
+  key: unknown;
   payload: Fields;
   calls: Call[];
   targets: PlanTarget[];
@@ -239,6 +240,12 @@ interface Build {
   progress: string[];
   error: string | null;
   report: { file: string | null; steps_without_undo: string[]; dry_run: DryRun } | null;
+}
+
+/** One task or several, as drawn. `close` says, in place, that one of them no longer waits. */
+interface TaskCard {
+  node: HTMLElement;
+  close(id: string): unknown;
 }
 
 /** A part of a form. `read` gives `undefined` when it was left empty. */

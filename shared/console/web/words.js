@@ -1,5 +1,7 @@
 // Turns names, counts and times into the words that people read.
 
+export const ASK_AND_ACT = "rars-os:DoWork";
+
 /** The end of an IRI or a CURIE. @param {string} name */
 export function localName(name) {
   const last = name.split(/[/#:]/).findLast(Boolean) ?? name;
@@ -28,7 +30,7 @@ export const className = (name) => capital(spaced(localName(name)));
 
 /** `scm:PurchaseOrder.hold` becomes `Hold purchase order`. @param {string} name */
 export function actionName(name) {
-  return name === "rars-os:DoWork" ? "Ask & Act" : capital(localName(name).split(".").reverse().map(spaced).join(" "));
+  return name === ASK_AND_ACT ? "Ask & Act" : capital(localName(name).split(".").reverse().map(spaced).join(" "));
 }
 
 /** The server's sentence, with the action's name in words. @param {string} text @param {string} action */

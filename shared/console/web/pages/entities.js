@@ -60,6 +60,8 @@ export async function page(visit) {
       rows,
       row,
       nothing,
+      SCREENFUL,
+      Boolean(values.q),
     );
     return h("div", "card", own.description && h("p", "muted", own.description), found);
   });

@@ -1,4 +1,5 @@
-// The tasks that wait for this person, oldest first.
+// The tasks that wait for this person, oldest first. The list only ever grows at its end by itself: a task that has
+// closed leaves a receipt of the same height, so no button moves under the pointer.
 
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
@@ -17,9 +18,13 @@ export async function page({ me, query, signal }) {
   const [run, list, rest] = [query.get("run"), h("div", "stack"), h("div", "slot")];
   /** @type {Set<string>} */
   const chosen = new Set();
-  /** By the ids of their tasks. A card stays as it is while they do. @type {Map<string, HTMLElement>} */
-  let cards = new Map();
-  let pages = 1;
+  /** The card of each task that has been drawn, by the task's id. @type {Map<string, TaskCard>} */
+  const cards = new Map();
+  let [pages, afresh] = [1, false];
+  const redraw = button("Refresh", () => {
+    afresh = true;
+    return refresh();
+  });
   const more = button(
     "Show more",
     () => {
@@ -40,27 +45,27 @@ export async function page({ me, query, signal }) {
       found.next = next;
       filled += Math.sign(items.length);
     }
-    const kept = new Map();
-    for (const [first, ...others] of Map.groupBy(found.items, groupKey).values()) {
-      if (!first) continue;
-      const key = [first, ...others].map((task) => task.id).join();
-      const draw = () =>
-        others.length > 0
-          ? taskGroup(me, [first, ...others], chosen, () => refresh())
-          : taskCard(me, first, () => refresh());
-      kept.set(key, cards.get(key) ?? (await draw()));
+    if (afresh) {
+      cards.clear();
+      fill(list);
+      afresh = false;
     }
-    const hadFocus = list.contains(document.activeElement);
-    for (const [key, card] of cards) if (!kept.has(key)) card.remove();
-    for (const [at, card] of [...kept.values()].entries())
-      if (!card.parentNode) list.insertBefore(card, list.children[at] ?? null);
-    if (hadFocus && !list.contains(document.activeElement))
-      document.querySelector("h1")?.focus({ preventScroll: true });
-    cards = kept;
+    const listed = new Set(found.items.map((task) => task.id));
+    // Tasks are listed in the order of their ids, and nothing is known of those past the cursor.
+    for (const [id, card] of cards) if (!listed.has(id) && (!found.next || id <= found.next)) card.close(id);
+    const unseen = found.items.filter((task) => !cards.has(task.id));
+    for (const [first, ...others] of Map.groupBy(unseen, groupKey).values()) {
+      if (!first) continue;
+      const card = await (others.length > 0
+        ? taskGroup(me, [first, ...others], chosen, () => refresh())
+        : taskCard(me, first, () => refresh()));
+      for (const task of [first, ...others]) cards.set(task.id, card);
+      list.append(card.node);
+    }
     more.hidden = !found.next;
     fill(
       rest,
-      cards.size === 0 &&
+      listed.size === 0 &&
         !found.next &&
         h("div", "card", empty("check", "Nothing needs you", "Approvals and questions appear here as they come.")),
     );
@@ -68,7 +73,7 @@ export async function page({ me, query, signal }) {
   }
   const refresh = await watch(signal, look);
   const top = run
-    ? heading("Tasks of one run", { above: ["Inbox", "#/tasks"], below: "Those that you may answer." })
-    : heading("Inbox", { below: "What waits for your answer, oldest first." });
+    ? heading("Tasks of one run", { above: ["Inbox", "#/tasks"], below: "Those that you may answer.", beside: redraw })
+    : heading("Inbox", { below: "What waits for your answer, oldest first.", beside: redraw });
   return h("div", "stack narrow", top, list, rest, more);
 }

@@ -8,7 +8,7 @@ import { icon } from "../parts/icons.js";
 import { ticked } from "../parts/inputs.js";
 import { card, empty, heading, notice, sentence } from "../parts/layout.js";
 import { startingWith } from "../parts/paged.js";
-import { value, when } from "../parts/values.js";
+import { verbatim, when } from "../parts/values.js";
 import { watch } from "../watch.js";
 import { actionName, counted } from "../words.js";
 
@@ -92,7 +92,7 @@ export async function page({ id, me, signal }) {
         beside: next(me, plan),
       }),
       standing(plan),
-      Object.keys(plan.payload).length > 0 && card("Input", value(me, plan.payload)),
+      Object.keys(plan.payload).length > 0 && card("Input", verbatim(plan.payload)),
       plan.ready && (await targets(me, plan)),
     ]);
     return plan.ready ? undefined : 700;

@@ -11,7 +11,7 @@ import { paged, startingWith } from "../parts/paged.js";
 import { results } from "../parts/results.js";
 import { tasksOfRun } from "../parts/task-card.js";
 import { timeline } from "../parts/timeline.js";
-import { actionLink, targetLink, value, when } from "../parts/values.js";
+import { actionLink, inputOf, targetLink, verbatim, when } from "../parts/values.js";
 import { pauseFor, watch } from "../watch.js";
 import { actionName, between, capital, STATUSES, targetCount } from "../words.js";
 
@@ -52,7 +52,7 @@ function targets(me, run) {
 
 /** @param {Me} me @param {Run} run */
 function details(me, run) {
-  const { earlier: _, ...payload } = run.payload;
+  const payload = inputOf(run);
   const [only] = run.plan ? [] : run.targets;
   const about = facts([
     ["Action", actionLink(run.action)],
@@ -63,7 +63,7 @@ function details(me, run) {
     ["Plan", run.plan && h("a", { href: path`#/plans/${run.plan}` }, "See the plan")],
     ["Id", h("code", {}, run.id)],
   ]);
-  return [card("Details", about), Object.keys(payload).length > 0 && card("Input", value(me, payload))];
+  return [card("Details", about), Object.keys(payload).length > 0 && card("Input", verbatim(payload))];
 }
 
 /** @param {Run} run */

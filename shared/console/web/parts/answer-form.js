@@ -2,7 +2,7 @@
 
 import { parse, path, post } from "../api.js";
 import { h } from "../dom.js";
-import { form, submit } from "./buttons.js";
+import { form, ignoreEarlyClicks, submit } from "./buttons.js";
 import { labelled, ticked } from "./inputs.js";
 import { fold } from "./layout.js";
 import { shapeForm } from "./shape-form.js";
@@ -36,8 +36,11 @@ function systemResponse(text) {
 /** @param {Task} task @param {Fields} reply @param {Record<string, string>} [headers] */
 export const sendAnswer = (task, reply, headers) => post(path`v1/tasks/${task.id}/answer`, reply, headers);
 
-/** @param {Me} me @param {Task} task @param {(reply: Fields, said: string) => unknown} send */
-export function answerForm(me, task, send) {
+/**
+ * @param {Me} me @param {Task} task @param {(reply: Fields, said: string) => unknown} send
+ * @param {boolean} [forSeveral] What a system answered belongs to one call, so it can't be given for several.
+ */
+export function answerForm(me, task, send, forSeveral = false) {
   const [fields, reason, response] = [
     shapeForm(me, task.fields ?? {}),
     h("textarea", { rows: 2 }),
@@ -56,6 +59,10 @@ export function answerForm(me, task, send) {
     text && labelled("Your answer", text),
     fields.node,
     task.purpose === "doubt" &&
+      forSeveral &&
+      h("small", {}, "To add what the system answered, which an undo may need, open a task and answer it alone."),
+    task.purpose === "doubt" &&
+      !forSeveral &&
       fold(
         "If it happened, add what the system answered",
         labelled("The system's answer", response, "As JSON. Later steps and an undo may need it."),
@@ -86,5 +93,6 @@ export function answerForm(me, task, send) {
   element.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && event.target instanceof HTMLInputElement) event.preventDefault();
   });
+  ignoreEarlyClicks(element);
   return element;
 }

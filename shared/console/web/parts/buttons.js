@@ -4,6 +4,29 @@ import { fill, h, newId } from "../dom.js";
 import { notice, sentence } from "./layout.js";
 
 const SHOWN_MS = 6000;
+/** Longer than a person takes to stop a click that they have begun. */
+const NOTICED_MS = 700;
+
+// Neither a double click's second half nor a click on a button that has only just appeared was aimed at that button.
+// A key's click has no count.
+addEventListener(
+  "click",
+  (event) => {
+    const pressed = event.target instanceof Element && event.target.closest("button");
+    if (!pressed || event.detail <= (pressed.ariaDisabled === "true" ? 0 : 1)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
+/** For buttons that may appear by themselves, under the pointer. @param {HTMLElement} within */
+export function ignoreEarlyClicks(within) {
+  for (const element of within.querySelectorAll("button")) {
+    element.ariaDisabled = "true";
+    setTimeout(() => element.removeAttribute("aria-disabled"), NOTICED_MS);
+  }
+}
 
 export const toasts = h("div", { class: "toasts", role: "status" });
 

@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { capital, counted, fieldName, withActionName } from "../words.js";
 import { badge, fold, table } from "./layout.js";
 import { paged } from "./paged.js";
-import { change, targetLink, value } from "./values.js";
+import { change, targetLink, value, verbatim } from "./values.js";
 
 /** @type {Record<string, string>} */
 const VERBS = {
@@ -29,8 +29,8 @@ export function stepBadges({ pivot, optional }) {
   return [pivot && badge("Can't be undone", "bad"), optional && badge("May fail")];
 }
 
-/** @param {Me} me @param {Call[]} calls */
-export function callList(me, calls) {
+/** @param {Call[]} calls */
+export function callList(calls) {
   /** @param {Call} call */
   const item = (call) =>
     h(
@@ -44,8 +44,8 @@ export function callList(me, calls) {
         stepBadges(call),
       ),
       call.when && h("div", "muted", "Only if ", h("code", {}, call.when)),
-      call.body !== null && call.body !== undefined && value(me, call.body),
-      call.headers && fold("Headers", value(me, call.headers)),
+      call.body !== null && call.body !== undefined && verbatim(call.body),
+      call.headers && fold("Headers", verbatim(call.headers)),
     );
   return h("ol", "calls", calls.map(item));
 }
@@ -55,7 +55,11 @@ export function changeList(me, changes = []) {
   return changes.map(({ property, before, after }) => {
     const coming = after === null ? h("em", {}, "as the system answers") : value(me, after);
     const stays = after !== null && JSON.stringify(before) === JSON.stringify(after);
-    const shown = stays ? h("div", "change", "stays", h("div", "before", coming)) : change(value(me, before), coming);
+    // Only those who may read the graph are told the value before.
+    const shown =
+      stays || before === undefined
+        ? h("div", "change", stays ? "stays " : "becomes ", h("div", stays ? "before" : "after", coming))
+        : change(value(me, before), coming);
     return h("div", "line", h("span", "muted", fieldName(property)), shown);
   });
 }
@@ -69,7 +73,7 @@ function effects(me, { calls, changes }) {
     `${counted(calls.length, "call")} to ${systems} `,
     calls.some((call) => call.pivot) && badge("Can't be undone", "bad"),
   ]);
-  sent.addEventListener("toggle", () => sent.append(callList(me, calls)), { once: true });
+  sent.addEventListener("toggle", () => sent.append(callList(calls)), { once: true });
   return [changed, sent];
 }
 

@@ -7,6 +7,8 @@ import { button } from "./buttons.js";
 import { icon } from "./icons.js";
 
 const SUGGESTED = 10;
+/** A request searches only a part of a large class. */
+const TRIES = 10;
 const TYPING_MS = 200;
 /** @type {Record<string, string>} */
 const PATTERNS = { integer: "-?(0|[1-9][0-9]*)", number: "-?(0|[1-9][0-9]*)([.][0-9]+)?" };
@@ -63,8 +65,10 @@ export function entitiesOf(name, key) {
   /** @param {string} q @returns {Promise<[string, string][]>} */
   return async (q) => {
     /** @type {Page<EntityRow>} */
-    const { items } = await get("v1/entities", { class: name, q, limit: SUGGESTED });
-    return items.map((row) => [String(key ? row.values[key]?.[0] : row["@id"]), row.label]);
+    let page = { items: [], next: "" };
+    for (let tries = 0; page.items.length === 0 && page.next !== null && tries < TRIES; tries++)
+      page = await get("v1/entities", { class: name, q, limit: SUGGESTED, cursor: page.next });
+    return page.items.map((row) => [String(key ? row.values[key]?.[0] : row["@id"]), row.label]);
   };
 }
 
@@ -76,13 +80,32 @@ function choice(schema, required) {
     if (typeof member === "boolean") return member ? "Yes" : "No";
     return schema.format === "iri" ? localName(String(member)) : String(member);
   };
-  const node = select([["", required ? "Choose…" : "Not set"]], { required });
+  // Sending nothing would give the default, so a field that has one can't be unset.
+  const node = select(schema.default === undefined ? [["", required ? "Choose…" : "Not set"]] : [], { required });
   node.append(
     ...members.map((member, at) =>
       h("option", { value: at, selected: String(member) === String(schema.default) }, text(member)),
     ),
   );
   return { node, read: () => (node.value === "" ? undefined : members[Number(node.value)]) };
+}
+
+/** A default as its input holds it. A moment is in the browser's time zone. @param {Schema} schema */
+function defaultText({ default: given = "", format }) {
+  const [text, moment] = [String(given), new Date(String(given))];
+  if (format === "date") return text.replace(/(Z|[+-]\d\d:\d\d)$/, "");
+  if (format !== "date-time" || Number.isNaN(moment.getTime())) return text;
+  return new Date(moment.getTime() - moment.getTimezoneOffset() * 6e4).toISOString().replace(/\.\d+Z$/, "");
+}
+
+/** What a field that can be emptied then stands for, if not for nothing. @param {Schema} schema @returns {string} */
+export function whenEmpty(schema) {
+  if (schema.items) return whenEmpty(schema.items);
+  if (schema.enum || schema.type === "boolean" || !defaultText(schema)) return "";
+  const text = String(schema.default);
+  if (schema.format === "date-time")
+    return `Left empty, it is ${new Date(text).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" })}.`;
+  return `Left empty, it is ${schema.type === "string" ? `“${text}”` : text}.`;
 }
 
 /** @param {Me} me @param {Schema} schema @param {boolean} required @returns {Control} */
@@ -94,12 +117,16 @@ export function scalar(me, schema, required) {
     type,
     required,
     pattern,
+    step: type === "datetime-local" && schema.default !== undefined && "any",
     title: pattern && (schema.type === "integer" ? "A whole number" : "A number, such as 12.50"),
   });
-  if (type !== "datetime-local") node.value = String(schema.default ?? "");
+  node.value = defaultText(schema);
+  const prefilled = node.value;
   if (schema["x-class"] && me.may.read_graph) suggest(node, entitiesOf(schema["x-class"]));
   const read = () => {
     if (node.value.trim() === "") return undefined;
+    // A date's input keeps no time zone.
+    if (type !== "text" && node.value === prefilled) return schema.default;
     if (pattern) return new Exact(node.value);
     if (schema.type === "object") return parse(node.value);
     return type === "datetime-local" ? new Date(node.value).toISOString() : node.value;

@@ -8,6 +8,8 @@ import { notice, sentence } from "./layout.js";
 export const SCREENFUL = 20;
 /** A page can be empty and still have a next one. This many are tried before the person is asked. */
 const TRIES = 5;
+/** A search costs more, so it makes one request by itself, and this many each time that it is told to go on. */
+const SEARCHES = 20;
 const TYPING_MS = 200;
 
 /**
@@ -17,24 +19,26 @@ const TYPING_MS = 200;
  * @param {(item: T) => HTMLElement} draw
  * @param {Child} nothing
  * @param {number} [atOnce]
+ * @param {boolean} [isSearch]
  */
-export async function paged(load, { node, body = node }, draw, nothing, atOnce = SCREENFUL) {
+export async function paged(load, { node, body = node }, draw, nothing, atOnce = SCREENFUL, isSearch = false) {
   /** @type {T[]} */
   const unshown = [];
   /** @type {string | null | undefined} */
   let cursor;
   const none = h("div", "slot");
   const more = button(
-    "Show more",
+    isSearch ? "Search further" : "Show more",
     async () => {
-      const [first] = await extend();
+      const [first] = await extend(isSearch ? SEARCHES : TRIES);
       first?.setAttribute("tabindex", "-1");
       first?.focus({ preventScroll: true });
     },
     "more",
   );
-  async function extend() {
-    for (let tries = 0; unshown.length === 0 && cursor !== null && tries < TRIES; tries++) {
+  /** @param {number} most */
+  async function extend(most) {
+    for (let tries = 0; unshown.length === 0 && cursor !== null && tries < most; tries++) {
       const page = await load(cursor);
       unshown.push(...page.items);
       cursor = page.next;
@@ -43,13 +47,11 @@ export async function paged(load, { node, body = node }, draw, nothing, atOnce =
     body.append(...drawn);
     more.hidden = unshown.length === 0 && cursor === null;
     node.hidden = body.childElementCount === 0;
-    fill(
-      none,
-      node.hidden && (more.hidden ? nothing : h("p", "muted", "None so far, but there is more to look through.")),
-    );
+    const soFar = `${node.hidden ? "None" : "No others"} so far, but there is more to look through.`;
+    fill(none, more.hidden ? node.hidden && nothing : drawn.length === 0 && h("p", "muted", soFar));
     return drawn;
   }
-  await extend();
+  await extend(isSearch ? 1 : TRIES);
   return h("div", "paged", node, none, more);
 }
 

@@ -3,7 +3,7 @@
 import { Refusal } from "../api.js";
 import { fill, h, newId } from "../dom.js";
 import { capital, fieldName } from "../words.js";
-import { focusFirst, labelled, scalar, several } from "./inputs.js";
+import { focusFirst, labelled, scalar, several, whenEmpty } from "./inputs.js";
 
 /** @param {Me} me @param {Schema} schema @param {string} name @param {boolean} required @returns {Control} */
 function control(me, schema, name, required) {
@@ -22,10 +22,12 @@ export function shapeForm(me, schema, needed = true) {
   const fields = Object.entries(schema.properties ?? {}).map(([name, own]) => {
     const required = schema.required?.includes(name) ?? false;
     const { node: input, read } = control(me, own, fieldName(name), needed && required);
-    const text = fieldName(name) + (required || own.default !== undefined ? "" : " (optional)");
+    const text = fieldName(name) + (required || (own.items ?? own).default !== undefined ? "" : " (optional)");
+    const empty = !(needed && required) && whenEmpty(own);
+    const hint = own.description && empty ? [own.description, h("br"), empty] : own.description || empty || null;
     const node = input.matches("input, select")
-      ? labelled(text, input, own.description)
-      : h("fieldset", {}, h("legend", {}, text), input, own.description && h("small", {}, own.description));
+      ? labelled(text, input, hint)
+      : h("fieldset", {}, h("legend", {}, text), input, hint && h("small", {}, hint));
     const error = h("small", { class: "error", id: newId(), role: "alert" });
     node.append(error);
     return { name, node, input, error, read };

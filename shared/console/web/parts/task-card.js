@@ -1,18 +1,19 @@
 // A task in plain words: who asks, about what, what would be sent, and how to answer.
 
 import { get, path } from "../api.js";
-import { h } from "../dom.js";
+import { fillInPlace, h } from "../dom.js";
 import { counted, fieldName, withActionName } from "../words.js";
 import { answerForm, choiceOf, sendAnswer } from "./answer-form.js";
 import { toast } from "./buttons.js";
 import { callList, changeList, targetTable } from "./calls.js";
 import { recount } from "./frame.js";
 import { badge, facts, notice, sentence } from "./layout.js";
-import { entityLink, value, when } from "./values.js";
+import { entityLink, inputOf, verbatim, when } from "./values.js";
 
 /** A halted task's label ends by naming its choices, which here are buttons. */
 const SPELT_OUT = /\. Answer retry, .*$/;
 const TARGETS_AT_ONCE = 5;
+export const NO_LONGER = "This no longer waits for you.";
 /** A question's payload repeats these, which the card shows in their own places. */
 const SHOWN_ELSEWHERE = ["label", "choices", "allowMultiple"];
 
@@ -40,14 +41,14 @@ export const taskTitle = (task) => withActionName(task.label, task.action);
 
 /** @param {Me} me @param {Task} task */
 export async function taskDetails(me, task) {
-  const payload = Object.entries(task.payload).filter(
-    ([name]) => name !== "earlier" && !(task.kind === "question" && SHOWN_ELSEWHERE.includes(name)),
+  const payload = Object.entries(inputOf(task)).filter(
+    ([name]) => !(task.kind === "question" && SHOWN_ELSEWHERE.includes(name)),
   );
   /** @type {[string, Child][]} */
-  const given = payload.map(([name, data]) => [fieldName(name), value(me, data)]);
+  const given = payload.map(([name, data]) => [fieldName(name), verbatim(data)]);
   const { targets, subject, calls, plan } = task;
   const rest = task.target_count - targets.length;
-  const about = subject && !subject.startsWith("urn:ontact:workspace") && entityLink(me, subject, targets[0]?.key);
+  const about = subject && !subject.startsWith("urn:ontact:workspace") && entityLink(me, subject, task.key);
   return [
     task.irreversible && task.open && notice("warn", "Once this has run, it can't be undone."),
     facts([["Subject", targets.length === 0 && about], ...given]),
@@ -68,7 +69,7 @@ export async function taskDetails(me, task) {
       ),
     targets.length === 0 &&
       calls.length > 0 &&
-      h("div", {}, h("h3", {}, task.kind === "attention" ? "The call" : "What would be sent"), callList(me, calls)),
+      h("div", {}, h("h3", {}, task.kind === "attention" ? "The call" : "What would be sent"), callList(calls)),
   ];
 }
 
@@ -81,17 +82,22 @@ function outcome(task) {
   return notice("plain", `${answer.by} ${said} `, when(answer.at), answer.reason ? `: ${answer.reason}` : ".");
 }
 
-/** @param {Me} me @param {Task} task @param {() => unknown} refresh Is called after any attempt that may have closed it. */
-export async function taskCard(me, task, refresh) {
+/** @param {Me} me @param {Task} task @param {(receipt: Child) => unknown} answered @returns {Promise<TaskCard>} */
+export async function taskCard(me, task, answered) {
   /** @param {Fields} reply @param {string} said */
   async function send(reply, said) {
     /** @type {Run} */
     const run = await sendAnswer(task, reply);
     const isHere = location.hash.includes(run.id);
-    toast("good", `You answered “${said}”. `, !isHere && h("a", { href: path`#/runs/${run.id}` }, "Watch the run"));
+    const receipt = () => [
+      `You answered “${said}”. `,
+      !isHere && h("a", { href: path`#/runs/${run.id}` }, "Watch the run"),
+    ];
+    fillInPlace(foot, notice("good", receipt()));
     recount();
-    await refresh();
+    await answered(receipt());
   }
+  const foot = task.may_answer ? answerForm(me, task, send) : outcome(task);
   const meta = [
     h("span", {}, "From ", task.requested_by, ", ", when(task.opened_at)),
     task.open && task.expires_at && h("span", {}, "Expires ", when(task.expires_at)),
@@ -101,15 +107,25 @@ export async function taskCard(me, task, refresh) {
   const [, title = taskTitle(task), cause] =
     (task.kind === "attention" && /^(.*?)(?::|(?<=\?)) (.*)$/s.exec(taskTitle(task))) || [];
   const about = ADVICE[task.purpose] ?? (task.description !== task.label && task.description);
-  return h(
+  const node = h(
     "article",
     `card task ${task.kind}`,
     h("div", "meta", kindBadge(task), meta),
     h("div", {}, h("h2", {}, title), about && h("p", "muted", about)),
     cause && notice("bad", h("span", "text", sentence(cause.replace(SPELT_OUT, ".")))),
     await taskDetails(me, task),
-    task.may_answer ? answerForm(me, task, send) : outcome(task),
+    foot,
   );
+  return { node, close: () => foot.matches(".held") || fillInPlace(foot, notice("plain", NO_LONGER)) };
+}
+
+/** For a page that draws the card again once it is answered. @param {Me} me @param {Task} task @param {() => unknown} refresh */
+export async function loneTaskCard(me, task, refresh) {
+  const card = await taskCard(me, task, (receipt) => {
+    toast("good", receipt);
+    return refresh();
+  });
+  return card.node;
 }
 
 /** A run's open tasks: one in place, and several by way of the inbox. @param {Me} me @param {Run} run @param {() => unknown} refresh */
@@ -117,7 +133,7 @@ export async function tasksOfRun(me, { id, tasks }, refresh) {
   const [first] = tasks;
   if (!first) return null;
   recount();
-  if (tasks.length === 1) return taskCard(me, await get(path`v1/tasks/${first.id}`), refresh);
+  if (tasks.length === 1) return loneTaskCard(me, await get(path`v1/tasks/${first.id}`), refresh);
   return notice(
     "warn",
     "Several targets wait for a person. ",
