@@ -3,7 +3,7 @@
 # shellcheck source-path=SCRIPTDIR source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-CONNECTIONS=64
+export CONNECTIONS=64
 start_stub
 bench_http stub "$STUB_URL/expedite-requests" "$SAGA_BODY" "$!"
 start_ontact 10000

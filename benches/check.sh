@@ -8,7 +8,7 @@ if [[ -z ${ONTACT_PARSE:-} ]]; then
   cargo build -q --release --manifest-path "$BENCHES/../Cargo.toml" -p ontact --example parse
   ONTACT_PARSE=$TARGET/release/examples/parse
 fi
-cd "$WORK"
+cd "$WORK" || exit
 for count in ${ACTIONS:-1000 10000}; do
   cp -R "$BENCHES/project" "$count"
   python3 "$BENCHES/generate.py" "$count" "$count"

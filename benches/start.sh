@@ -14,7 +14,7 @@ need_npm "$PEER_CACHE/lambda-npm" @aws-sdk/client-dynamodb@3.1189.0 esbuild@0.28
 NODE_PATH=$PEER_CACHE/lambda-npm/node_modules "$PEER_CACHE/lambda-npm/node_modules/.bin/esbuild" \
   "$BENCHES/start/function.cjs" --bundle --minify --platform=node --log-level=error --outfile="$WORK/function.cjs"
 
-cd "$WORK"
+cd "$WORK" || exit
 certificate() { openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout "$1.key" -out "$1.pem" -subj "/CN=$1" "${@:2}" 2>/dev/null; }
 certificate ca
 certificate server -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE

@@ -82,7 +82,8 @@ class Account:
             case "GetSecretValue":
                 return {"SecretString": "a-key-for-the-stub"}
             case "GetItem":
-                return {"Item": row for row in self.found([body["Key"]])}
+                rows = self.found([body["Key"]])
+                return {"Item": rows[0]} if rows else {}
             case "BatchGetItem":
                 return {"Responses": {name: self.found(asked["Keys"]) for name, asked in body["RequestItems"].items()}}
             case "TransactWriteItems":
