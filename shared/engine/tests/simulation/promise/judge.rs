@@ -186,11 +186,11 @@ impl<'a> Evidence<'a> {
     }
 
     fn the_graph_agrees(&self) -> Result<(), String> {
-        let is_accepted = |made: &Made| made.kind == "levels" && self.memory.accepted.contains(&made.run);
-        for item in ITEMS
-            .into_iter()
-            .filter(|item| !self.systems.made.iter().any(|made| made.item == *item && is_accepted(made)))
-        {
+        // An operator who accepts a missing step, or one that can't be undone, knows that the two may differ.
+        let accepted = self.runs.iter().filter(|run| self.is_accepted(run)).flat_map(|run| self.invoked(run));
+        let sets_level = |one: &Invoked| one.saga.steps.iter().any(|step| step.kind == Kind::Level);
+        let excused: Vec<&str> = accepted.filter(sets_level).map(|one| one.item).collect();
+        for item in ITEMS.into_iter().filter(|item| !excused.contains(item)) {
             let level = self.systems.levels.get(item).copied().unwrap_or(0);
             let (subject, property) =
                 (Iri::trusted(format!("urn:sim:{item}")).into(), Iri::trusted("urn:sim:level"));
