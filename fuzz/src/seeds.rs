@@ -52,8 +52,9 @@ pub fn mappings() -> Vec<Vec<u8>> {
     each(
         &[
             r#":M a rml:TriplesMap ; rml:logicalSource [ rml:referenceFormulation rml:JSONPath ; rml:iterator "$.a[?@.n > 0]" ] ;
-            rml:subjectMap [ rml:template "urn:{$.n}\\{{$['b c'][*]}" ; rml:class :T ] ;
+            rml:subjectMap [ rml:template "urn:{$.n}/{$['b c'][*]}" ; rml:class :T ] ;
             rml:predicateObjectMap [ rml:predicate :p ; rml:objectMap [ rml:reference "n" ; rml:datatype xsd:decimal ] ,
+                [ rml:template "\\{{n}\\}" ; rml:termType rml:Literal ] ,
                 [ rml:parentTriplesMap :M ; rml:joinCondition [ rml:child "$.n" ; rml:parent "$..n" ] ] ] .NUL{"a": [{"n": 1.10, "b c": ["é", null]}]}"#,
             r#":M a rml:TriplesMap ; rml:logicalSource [ rml:referenceFormulation rml:XPath ; rml:iterator "/a/b[1]" ] ;
             rml:subjectMap [ rml:template "urn:{@id}" ] ;
