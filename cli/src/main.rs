@@ -1,6 +1,7 @@
 //! The `ontact` command: checks and compiles projects, serves them, and is a client of either host.
 
 mod ask;
+mod backup;
 mod client;
 mod commands;
 mod demo;
@@ -56,6 +57,8 @@ enum Command {
     Package(package::Package),
     /// Run the embedded host, reloading when the project changes
     Serve(serve::Serve),
+    /// Copy the data folder, whether or not it is being served
+    Backup(backup::Backup),
     /// Print a token for the embedded host, running or not
     Token(token::Token),
     /// Publish a data folder's key as an OIDC issuer, for a local AWS stack
@@ -114,6 +117,7 @@ async fn run(command: Command) -> Outcome {
         Command::Check(command) => command.run(),
         Command::Compile(command) => command.run(),
         Command::Serve(command) => command.run().await,
+        Command::Backup(command) => command.run(),
         Command::Token(command) => command.run(),
         Command::Issuer(command) => command.run().await,
         Command::Actions(command) => command.run().await,

@@ -1,21 +1,29 @@
 //! The embedded host: the engine, its adapters, its workers and the API, in one process.
 
-use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
+mod admission;
+mod connections;
+mod signals;
+
+use std::{collections::BTreeMap, convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow, bail};
-use axum::serve::ListenerExt;
 use clap::Args;
 use ontact_api::Verifier;
 use ontact_embedded::{Database, LocalGraph, LocalQueue, LocalStore, VariableSecrets};
 use ontact_engine::{Engine, Settings};
 use ontact_golden::Workshop;
 use ontact_model::Snapshot;
-use ontact_ports::{Graph, Ports, Time};
+use ontact_ports::{Clock, Graph, Ports, Time};
 use ontact_remote::{HttpClient, RemoteGraph, SystemClock};
 use tokio::{net::TcpListener, task::JoinHandle};
 
+use self::{
+    admission::{Admission, Capacity, MAX_REQUESTS},
+    connections::Connections,
+    signals::Stop,
+};
 use crate::{
-    Outcome,
+    Outcome, backup,
     output::say,
     project::{self, Folders},
     reload, token,
@@ -65,7 +73,8 @@ pub struct Host {
     has_issuer: bool,
     engine: Arc<Engine>,
     database: Arc<Database>,
-    server: JoinHandle<std::io::Result<()>>,
+    server: JoinHandle<Infallible>,
+    stop: Stop,
 }
 
 impl Host {
@@ -77,6 +86,8 @@ impl Host {
     ) -> anyhow::Result<Self> {
         let compiled = project::compile(&folders.project)?;
         let snapshot = Snapshot::from_definitions(&compiled.definitions)?;
+        let capacity = Capacity::new(variables.get(MAX_REQUESTS))?;
+        signals::survive_file_size_limit()?;
         let key = token::key(&folders.data())?;
         let database = Database::open(&folders.data())?;
         let (store, queue) = (Arc::new(LocalStore::new(database.clone())), Arc::new(LocalQueue::default()));
@@ -104,6 +115,7 @@ impl Host {
         let mut settings = Settings {
             sole_worker: true,
             longest_turn: Some(TURN),
+            restored: database.restored(SystemClock.now()).await?,
             ..Settings::from_variables(variables.clone())
         };
         settings.public_url.get_or_insert_with(|| format!("http://{address}"));
@@ -111,16 +123,21 @@ impl Host {
         let verifier = Verifier::new(&engine, |name| variables.get(name).cloned(), Some(&key))
             .map_err(|message| anyhow!(message))?;
 
-        tokio::spawn(work(engine.clone(), queue));
+        if let Err(cause) = backup::offer(&folders.data(), database.clone()) {
+            tracing::warn!(%cause, "`ontact backup` will work only while this host is stopped");
+        }
+        // Before any call can be under way.
+        let stop = Stop::listen()?;
+        tokio::spawn(work(engine.clone(), queue.clone()));
         tokio::spawn(sweep(engine.clone(), store));
         tokio::spawn(keep_schedules(engine.clone()));
         reload::watch(engine.clone(), folders.project.clone(), compiled.files);
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let has_issuer = verifier.issuer_url().is_some();
         let workshop = Arc::new(Workshop::new(folders.project.clone(), variables));
         let router = ontact_api::authoring_router(engine.clone(), verifier, workshop);
-        let server = tokio::spawn(axum::serve(listener, router).into_future());
-        Ok(Self { address, has_issuer, engine, database, server })
+        let connections = Connections::new(Admission::new(capacity, router, engine.clone(), queue));
+        let server = tokio::spawn(connections.accept(listener));
+        Ok(Self { address, has_issuer, engine, database, server, stop })
     }
 
     /// Stopping is safe at any moment, but a call that is cut off may need a person. So on a signal no more
@@ -128,29 +145,16 @@ impl Host {
     pub async fn until_stopped(mut self) -> Outcome {
         tokio::select! {
             cause = self.database.failure() => bail!("{cause}; nothing that was acknowledged is lost, so make room and start again"),
-            ended = &mut self.server => ended??,
-            signalled = stop_signal() => signalled?,
+            ended = &mut self.server => match ended? {},
+            () = self.stop.asked() => {}
         }
         self.server.abort();
         tokio::select! {
             () = self.engine.drain() => {}
-            signalled = stop_signal() => signalled?,
+            () = self.stop.asked() => {}
         }
         Ok(true)
     }
-}
-
-async fn stop_signal() -> std::io::Result<()> {
-    #[cfg(unix)]
-    {
-        let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-        tokio::select! {
-            interrupted = tokio::signal::ctrl_c() => interrupted,
-            _ = terminate.recv() => Ok(()),
-        }
-    }
-    #[cfg(not(unix))]
-    tokio::signal::ctrl_c().await
 }
 
 async fn work(engine: Arc<Engine>, queue: Arc<LocalQueue>) {

@@ -13,12 +13,13 @@ use serde_json::{Map, Value, json};
 
 use crate::{Outcome, output::Format, project::Folders, serve};
 
+pub const KEY_FILE: &str = "token.key";
 /// In seconds.
 const LASTS: i64 = 12 * 3600;
 
 /// Made on first use. Whoever can read it can act as anyone, so only its owner can.
 pub fn key(data: &Path) -> anyhow::Result<SigningKey> {
-    let path = data.join("token.key");
+    let path = data.join(KEY_FILE);
     let read = || {
         if !path.exists() {
             let mut folder = std::fs::DirBuilder::new();

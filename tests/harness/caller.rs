@@ -76,8 +76,11 @@ impl Caller {
     }
 
     pub fn post_text(&self, path: &str, media_type: &str, text: &str) -> Reply {
+        self.try_post_text(path, media_type, text).unwrap()
+    }
+
+    pub fn try_post_text(&self, path: &str, media_type: &str, text: &str) -> reqwest::Result<Reply> {
         self.send(self.request(Method::POST, path).header("content-type", media_type).body(text.to_owned()))
-            .unwrap()
     }
 
     /// Every item of a list, over all its pages.

@@ -143,6 +143,10 @@ impl Proxy {
         });
     }
 
+    pub fn forget(&self) {
+        self.state.seen.lock().clear();
+    }
+
     /// The requests that mention `key`, oldest first.
     pub fn seen(&self, key: &str) -> Vec<Seen> {
         self.state.seen.lock().iter().filter(|seen| seen.mentions(key)).cloned().collect()

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::{
     Caller, Gate, RUNTIME, Subject,
     aws::Stack,
+    embedded::Server,
     proxy::Seen,
     within,
     world::{Edit, Host, LAB_KEY, World},
@@ -188,8 +189,30 @@ impl Scene {
 
     /// Only for a scenario that has an embedded host to itself: `kill -9`, and a new process.
     pub fn crash(&self) {
-        let Host::Embedded(server) = &self.world.host else { panic!("only the embedded host is restarted") };
-        server.crash(|| ());
+        self.server().crash(|| ());
+    }
+
+    /// Only for a scenario that has an embedded host to itself.
+    pub fn server(&self) -> &Server {
+        let Host::Embedded(server) = &self.world.host else { panic!("the stack is not one process") };
+        server
+    }
+
+    /// Only for a scenario that runs alone: no call times out, so a gate can hold it for as long as it takes.
+    pub fn be_patient(&self) {
+        self.deploy(&[("ontact.toml", "\"8s\"", "\"170s\"")]);
+    }
+
+    /// Only for a scenario that runs alone, and so long that searching all its requests would be slow.
+    pub fn forget_requests(&self) {
+        self.world.proxy.forget();
+    }
+
+    /// A connection to the embedded host, for what no HTTP client would send.
+    pub fn connect(&self) -> std::net::TcpStream {
+        let stream = std::net::TcpStream::connect(self.url().trim_start_matches("http://")).unwrap();
+        stream.set_read_timeout(Some(self.world.patience() * 3)).unwrap();
+        stream
     }
 
     /// Only for a scenario that runs alone: `kill -9` of the process whose call the gate holds, which is then lost.

@@ -63,6 +63,8 @@ impl Shared {
 }
 
 pub fn run(topics: Vec<(&'static str, Topic)>) -> ExitCode {
+    // Some scenarios open hundreds of connections.
+    rlimit::increase_nofile_limit(10_000).unwrap();
     let mut arguments = Arguments::from_args();
     arguments
         .test_threads

@@ -126,15 +126,16 @@ impl Site {
 
 impl World {
     pub fn embedded(routes: Router) -> Self {
-        Self::start(routes, |site| Host::Embedded(Server::start(site)))
+        // Every scenario thereby shows that such a path works like any other.
+        Self::start(routes, "ontact é 日本 ", |site| Host::Embedded(Server::start(site)))
     }
 
     pub fn aws(routes: Router) -> Self {
-        Self::start(routes, |site| Host::Aws(Stack::up(site)))
+        Self::start(routes, "ontact", |site| Host::Aws(Stack::up(site)))
     }
 
-    fn start(routes: Router, host: impl FnOnce(Site) -> Host) -> Self {
-        let (lab, folder) = (Lab::default(), tempfile::tempdir().unwrap());
+    fn start(routes: Router, folder: &str, host: impl FnOnce(Site) -> Host) -> Self {
+        let (lab, folder) = (Lab::default(), TempDir::with_prefix(folder).unwrap());
         let (samples, proxy, closed, variables) =
             RUNTIME.block_on(start_systems(lab.routes().merge(model::routes()).merge(routes)));
         let site = Site { root: folder.path().into(), variables };

@@ -1,9 +1,12 @@
 //! After `kill -9` at any point, a saga is finished, undone or marked as needing attention. No POST is sent twice.
 
 use std::{
-    sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+    fs,
+    sync::atomic::{AtomicBool, Ordering::SeqCst},
     thread,
 };
+
+use parking_lot::Mutex;
 
 use crate::harness::{
     BOOK, Fault, Gate, LEVEL, NOTIFY, RETRACT, Reply, Scene, Subject, Topic, UNBOOK, json, named,
@@ -55,7 +58,7 @@ impl Point {
 }
 
 /// Answers each call for attention as an operator would who had looked in the system.
-fn settle(s: &Scene, run: &Reply) -> Reply {
+pub(super) fn settle(s: &Scene, run: &Reply) -> Reply {
     for _ in 0..100 {
         let run = run.settled();
         if run["status"] != "needs_attention" {
@@ -81,7 +84,7 @@ fn settle(s: &Scene, run: &Reply) -> Reply {
 
 /// The target's status is true of the systems and of the graph, and neither POST was sent twice.
 #[track_caller]
-fn is_consistent(item: &Subject, status: &str) {
+pub(super) fn is_consistent(item: &Subject, status: &str) {
     assert!(item.count(BOOK) <= 1 && item.count(NOTIFY) <= 1, "{:?}", item.calls());
     match status {
         "succeeded" => item.is_raised(),
@@ -209,39 +212,69 @@ fn plans_tasks_keys_and_the_graph_survive_a_kill(s: &Scene) {
     done.is_as_it_began();
 }
 
-/// Callers repeat a request under its idempotency key until it is answered, as they should.
+/// Leaves only `Item.raise`, so that the host starts quickly.
+fn shrink_project(s: &Scene) {
+    let project = s.server().project();
+    let files = ["model", "actions"].map(|folder| fs::read_dir(project.join(folder)).unwrap());
+    let files = files.into_iter().flatten().map(|file| file.unwrap().path());
+    for file in files.filter(|file| !file.ends_with("items.ttl") && !file.ends_with("raise.yaml")) {
+        fs::remove_file(file).unwrap();
+    }
+    let settings = "project = { name = 'small', namespace = 'https://example.org/lab#' }
+        systems.lab = { timeout = '20s' }
+        access = { read_graph = ['admin'], write_graph = ['admin'], operate = ['admin'] }";
+    fs::write(project.join("ontact.toml"), settings).unwrap();
+}
+
+/// Callers repeat a request under its idempotency key until it is answered, as they should. Some don't wait
+/// for their run. `ONTACT_KILLS` sets how many kills there are.
 fn killed_at_random_moments_under_load(s: &Scene) {
-    let (items, worker, mut random) = (s.many_items(160), s.worker(), fastrand::Rng::with_seed(7));
-    items.iter().filter(|_| random.u8(..4) == 0).for_each(|item| item.inject(NOTIFY, [Fault::Status(400)]));
-    let (next, runs, loaded) =
-        (AtomicUsize::new(0), parking_lot::Mutex::new(Vec::new()), AtomicBool::new(false));
-    let call = || {
-        while let Some(item) = items.get(next.fetch_add(1, SeqCst)) {
-            let caller = worker.with_header("idempotency-key", &item.key);
+    const IN_A_ROW: usize = 5;
+    let kills = std::env::var("ONTACT_KILLS").map_or(15, |kills| kills.parse::<usize>().unwrap());
+    s.server().crash(|| shrink_project(s));
+    let (worker, mut random, mut acknowledged) = (s.worker(), fastrand::Rng::with_seed(7), Vec::new());
+    let (items, runs) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
+    let call = |done: &AtomicBool, mut random: fastrand::Rng| {
+        while let Some(item) = (!done.load(SeqCst)).then(|| items.lock().pop()).flatten() {
+            let (item, caller): (Subject, _) =
+                (item, if random.bool() { worker.not_waiting() } else { worker.clone() });
+            item.inject(NOTIFY, (random.u8(..4) == 0).then_some(Fault::Status(400)));
+            let caller = caller.with_header("idempotency-key", &item.key);
             let invoke = || caller.try_post("/v1/actions/Item.raise/invoke", item.with(json!({})));
             let run = s.eventually(|| invoke().map_err(|error| error.to_string()));
             runs.lock().push((item, run));
         }
-        loaded.store(true, SeqCst);
     };
-    thread::scope(|scope| {
-        (0..6).for_each(|_| _ = scope.spawn(call));
-        for _ in 0..8 {
-            let moment = s.seen().len() + random.usize(5..50);
-            s.eventually(|| {
-                if s.seen().len() >= moment || loaded.load(SeqCst) {
-                    Ok(())
-                } else {
-                    Err("the load has stalled".into())
-                }
-            });
-            s.crash();
+    for _ in 0..kills.div_ceil(IN_A_ROW) {
+        let (done, missing) = (AtomicBool::new(false), 200 - items.lock().len());
+        items.lock().extend(s.many_items(missing));
+        thread::scope(|scope| {
+            for random in [(); 4].map(|()| random.fork()) {
+                scope.spawn(|| call(&done, random));
+            }
+            for _ in 0..IN_A_ROW {
+                let moment = s.seen().len() + random.usize(..16);
+                s.eventually(|| {
+                    let has_come = s.seen().len() >= moment || items.lock().is_empty();
+                    has_come.then_some(()).ok_or("the load has stalled".into())
+                });
+                s.crash();
+            }
+            done.store(true, SeqCst);
+        });
+        for (item, run) in runs.lock().drain(..) {
+            let status = settle(s, &run)["status"].clone();
+            is_consistent(&item, status.as_str().unwrap());
+            acknowledged.push(format!("{} {status}", run["id"]));
         }
-    });
-    for (item, run) in runs.into_inner() {
-        is_consistent(item, settle(s, &run)["status"].as_str().unwrap());
+        s.forget_requests();
     }
-    assert_eq!(worker.list("/v1/runs").len(), items.len());
+    let listed = worker.list("/v1/runs");
+    let mut listed: Vec<_> = listed.iter().map(|run| format!("{} {}", run["id"], run["status"])).collect();
+    listed.sort();
+    acknowledged.sort();
+    assert_eq!(listed, acknowledged);
+    println!("{kills} kills, {} runs", listed.len());
 }
 
 /// On AWS this waits for the dead function's lease to run out, and for the sweep that finds it.

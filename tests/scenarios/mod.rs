@@ -1,5 +1,6 @@
 //! One file for each topic.
 
+mod access;
 mod agents;
 mod approvals;
 mod asking;
@@ -7,19 +8,23 @@ mod attention;
 mod cache;
 mod cancel;
 mod console;
+mod containment;
 mod contracts;
 mod crashes;
 mod credentials;
+mod data_folder;
 mod demo;
 mod deployments;
 mod facilities;
 mod healing;
+mod limits;
 mod listings;
 mod many_targets;
 mod monitoring;
 mod outages;
 mod outcomes;
 mod overloads;
+mod pitfalls;
 mod pivots;
 mod plans;
 mod provenance;
@@ -30,6 +35,7 @@ mod refunds;
 mod refusals;
 mod sagas;
 mod scripts;
+mod shedding;
 mod supply_chain;
 mod triggers;
 mod usage;
@@ -39,6 +45,7 @@ use crate::harness::Topic;
 
 pub fn topics() -> Vec<(&'static str, Topic)> {
     vec![
+        ("access", access::topic()),
         ("agents", agents::topic()),
         ("approvals", approvals::topic()),
         ("asking", asking::topic()),
@@ -46,19 +53,23 @@ pub fn topics() -> Vec<(&'static str, Topic)> {
         ("cache", cache::topic()),
         ("cancel", cancel::topic()),
         ("console", console::topic()),
+        ("containment", containment::topic()),
         ("contracts", contracts::topic()),
         ("crashes", crashes::topic()),
         ("credentials", credentials::topic()),
+        ("data_folder", data_folder::topic()),
         ("demo", demo::topic()),
         ("deployments", deployments::topic()),
         ("facilities", facilities::topic()),
         ("healing", healing::topic()),
+        ("limits", limits::topic()),
         ("listings", listings::topic()),
         ("many_targets", many_targets::topic()),
         ("monitoring", monitoring::topic()),
         ("outages", outages::topic()),
         ("outcomes", outcomes::topic()),
         ("overloads", overloads::topic()),
+        ("pitfalls", pitfalls::topic()),
         ("pivots", pivots::topic()),
         ("plans", plans::topic()),
         ("provenance", provenance::topic()),
@@ -69,6 +80,7 @@ pub fn topics() -> Vec<(&'static str, Topic)> {
         ("refusals", refusals::topic()),
         ("sagas", sagas::topic()),
         ("scripts", scripts::topic()),
+        ("shedding", shedding::topic()),
         ("supply_chain", supply_chain::topic()),
         ("triggers", triggers::topic()),
         ("usage", usage::topic()),

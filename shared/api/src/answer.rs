@@ -38,6 +38,20 @@ fn problem(status: StatusCode, code: &str, detail: &str, violations: Option<&imp
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
+        if let Refusal::Unavailable(cause) = &self.0 {
+            tracing::warn!(cause, "a request was turned away");
+        }
+        self.unlogged()
+    }
+}
+
+/// For a host that refuses a request before the router has it.
+pub async fn turn_away(refusal: Refusal) -> Response {
+    crate::console::confine(Problem(refusal).unlogged()).await
+}
+
+impl Problem {
+    fn unlogged(self) -> Response {
         let status = match &self.0 {
             Refusal::Malformed(_) => StatusCode::BAD_REQUEST,
             Refusal::Unauthenticated(_) => StatusCode::UNAUTHORIZED,
@@ -57,7 +71,6 @@ impl IntoResponse for Problem {
         if status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         } else if status == StatusCode::SERVICE_UNAVAILABLE {
-            tracing::warn!(cause = %self.0, "a request was turned away");
             response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static("1"));
         }
         response

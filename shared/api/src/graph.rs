@@ -130,10 +130,13 @@ pub(crate) async fn load(mut call: Call) -> Answer {
             Refusal::Malformed(format!("{other} is not RDF; send Turtle, N-Triples, RDF/XML or JSON-LD"))
         })?,
     };
-    let document = syntax::parse(&call.text().await?, format, None);
-    let facts = document
-        .map_err(|error| Refusal::Malformed(format!("the body is not valid {}: {error}", format.name())))?
-        .facts;
+    let text = call.text().await?;
+    let document = syntax::check_brackets(&text, format).and_then(|()| syntax::parse(&text, format, None));
+    let refusal = |error: syntax::SyntaxError| match error.too_large {
+        true => Refusal::TooLarge(error.message),
+        false => Refusal::Malformed(format!("the body is not valid {}: {error}", format.name())),
+    };
+    let facts = document.map_err(refusal)?.facts;
     let Call { engine, actor, .. } = call;
     detached(async move { ok(&engine.load_data(&actor, facts).await?) }).await
 }

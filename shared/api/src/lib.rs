@@ -15,6 +15,7 @@ mod webhooks;
 
 use std::sync::Arc;
 
+pub use answer::turn_away;
 pub use authoring::Authoring;
 use axum::{
     Router,
@@ -22,6 +23,7 @@ use axum::{
 };
 use ontact_engine::{Engine, Refusal};
 use ontact_ports::Time;
+pub use request::body_too_large;
 pub use tokens::{SigningKey, Verifier};
 
 use crate::answer::Problem;

@@ -96,8 +96,7 @@ impl Call {
 
     pub async fn bytes(&mut self) -> Result<Bytes, Refusal> {
         let limit = self.engine.snapshot().project().limits.request_body;
-        let too_large =
-            || Refusal::TooLarge(format!("the body has more than {limit} bytes (the limit `request_body`)"));
+        let too_large = || body_too_large(limit);
         if self
             .header("content-length")?
             .and_then(|length| length.parse::<usize>().ok())
@@ -134,6 +133,10 @@ impl Call {
         serde_json::from_str(text)
             .map_err(|error| Refusal::Malformed(format!("the body can't be read: {error}")))
     }
+}
+
+pub fn body_too_large(limit: usize) -> Refusal {
+    Refusal::TooLarge(format!("the body has more than {limit} bytes (the limit `request_body`)"))
 }
 
 /// Answers a request within its caller's trace.

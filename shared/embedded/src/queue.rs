@@ -16,16 +16,22 @@ type Nudge = (Lane, String);
 pub struct LocalQueue {
     sender: mpsc::UnboundedSender<Nudge>,
     receiver: Mutex<Option<mpsc::UnboundedReceiver<Nudge>>>,
+    waiting: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl Default for LocalQueue {
     fn default() -> Self {
         let (sender, receiver) = mpsc::unbounded_channel();
-        Self { sender, receiver: Mutex::new(Some(receiver)) }
+        Self { sender, receiver: Mutex::new(Some(receiver)), waiting: Arc::default() }
     }
 }
 
 impl LocalQueue {
+    /// How many keys wait for a worker.
+    pub fn waiting(&self) -> usize {
+        self.waiting.lock().len()
+    }
+
     /// Calls `work` with each key that is nudged, for ever. A key that is already waiting isn't added again.
     pub async fn serve<F: Future<Output = ()> + Send>(
         &self,
@@ -33,7 +39,7 @@ impl LocalQueue {
     ) {
         let Some(mut nudges) = self.receiver.lock().take() else { return };
         let lanes = Lane::ALL.map(|lane| (lane, Arc::new(Semaphore::new(WORKERS))));
-        let (work, waiting) = (Arc::new(work), Arc::new(Mutex::new(BTreeSet::new())));
+        let (work, waiting) = (Arc::new(work), &self.waiting);
         while let Some((lane, key)) = nudges.recv().await {
             let Some((_, workers)) = lanes.iter().find(|(own, _)| *own == lane) else { continue };
             if waiting.lock().insert(key.clone()) {

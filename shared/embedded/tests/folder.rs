@@ -94,6 +94,52 @@ async fn only_what_has_expired_is_purged() {
     assert_eq!(store.get(&["old"]).await.unwrap(), [None]);
 }
 
+#[tokio::test]
+async fn the_space_of_what_has_expired_is_used_again() {
+    let (folder, mut sizes) = (tempfile::tempdir().unwrap(), Vec::new());
+    for round in 0..12 {
+        let store = open(folder.path());
+        store.purge(Time(10)).await.unwrap();
+        for version in 0..40 {
+            store
+                .commit(&[put(&format!("{round}/{version}"), version, 100_000, Some(Time(5)))])
+                .await
+                .unwrap();
+        }
+        sizes.push(folder.path().join("data.redb").metadata().unwrap().len());
+    }
+    assert!(sizes[6..].iter().max() <= sizes[..6].iter().max(), "{sizes:?}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_backup_among_writes_has_each_commit_whole_and_all_that_came_before() {
+    let folder = tempfile::tempdir().unwrap();
+    let database = Database::open(folder.path()).unwrap();
+    let (store, (told, mut acknowledged)) =
+        (LocalStore::new(database.clone()), tokio::sync::watch::channel(0));
+    let writer = tokio::spawn(async move {
+        for version in 1..=400 {
+            let mut pair = [put("a", version, 50_000, None), put("z", version, 50_000, None)];
+            pair[1].listings.clear();
+            store.commit(&pair).await.unwrap();
+            told.send_replace(version);
+        }
+    });
+    for least in (1..400).step_by(60) {
+        let before = *acknowledged.wait_for(|version| *version >= least).await.unwrap();
+        let (mut stream, [copy, cut]) = (Vec::new(), [(); 2].map(|()| tempfile::tempdir().unwrap()));
+        database.export(&mut stream).unwrap();
+        assert!(Database::import(cut.path(), &stream[..stream.len() - 9]).is_err());
+        Database::import(copy.path(), &stream[..]).unwrap();
+        let copy = open(copy.path());
+        let versions: Vec<_> =
+            copy.get(&["a", "z"]).await.unwrap().into_iter().map(|item| item.unwrap().version.0).collect();
+        assert!(versions[0] == versions[1] && versions[0] >= before, "{versions:?} after {before}");
+        assert_eq!(listed(&copy).await, ["a"]);
+    }
+    writer.await.unwrap();
+}
+
 #[test]
 fn a_folder_that_is_in_use_is_refused() {
     let folder = tempfile::tempdir().unwrap();

@@ -60,6 +60,8 @@ pub struct Settings {
     pub sole_worker: bool,
     /// `ONTACT_PUBLIC_URL`: where people reach this host, for links.
     pub public_url: Option<String>,
+    /// When the store was restored from a backup. A run from before may have gone further than its record says.
+    pub restored: Option<Time>,
 }
 
 impl Settings {

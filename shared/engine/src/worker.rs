@@ -60,10 +60,15 @@ impl Engine {
         Ok(())
     }
 
+    /// How many runs and targets this process is working on.
+    pub fn turns(&self) -> usize {
+        self.turns.load(Ordering::SeqCst)
+    }
+
     /// Begins no more calls, and returns once the outcome of each one under way is on record.
     pub async fn drain(&self) {
         self.draining.store(true, Ordering::SeqCst);
-        while self.turns.load(Ordering::SeqCst) > 0 {
+        while self.turns() > 0 {
             self.ports.clock.sleep(Duration::from_millis(10)).await;
         }
     }

@@ -3,11 +3,17 @@
 pub use oxrdfio::RdfFormat as Format;
 use oxrdfio::{RdfParseError, RdfParser};
 
+use quick_xml::events::Event;
 use serde_json::Value;
 
-use crate::{Facts, OrderedMap, Triple, sparql::MAX_NESTING};
+use crate::{
+    Facts, OrderedMap, Triple,
+    sparql::{MAX_NESTING, tokens},
+};
 
 const MAX_EXPANSION: usize = 100;
+/// A document's entities, or its prefixes and repeated subjects, may add this much to a few times its length.
+const MAX_GROWTH: usize = 32 << 20;
 
 #[derive(Debug, Default)]
 pub struct Document {
@@ -25,6 +31,18 @@ pub struct SyntaxError {
     /// Counted from 1.
     pub line: Option<u64>,
     pub message: String,
+    /// It is past a limit, rather than wrong.
+    pub too_large: bool,
+}
+
+impl SyntaxError {
+    fn past(message: String) -> Self {
+        Self { line: None, message, too_large: true }
+    }
+
+    fn too_deep() -> Self {
+        Self::past(format!("the document nests more than {MAX_NESTING} deep"))
+    }
 }
 
 impl From<RdfParseError> for SyntaxError {
@@ -35,7 +53,11 @@ impl From<RdfParseError> for SyntaxError {
         };
         let message = error.to_string();
         let cause = message.strip_prefix("Parser error ").and_then(|rest| rest.split_once(": "));
-        Self { line, message: cause.map_or(message.as_str(), |(_, cause)| cause).to_owned() }
+        Self {
+            line,
+            message: cause.map_or(message.as_str(), |(_, cause)| cause).to_owned(),
+            too_large: false,
+        }
     }
 }
 
@@ -74,27 +96,66 @@ pub fn nests_deeper(value: &Value, most: usize) -> bool {
     }
 }
 
-/// Refuses what the parsers would take without limit: nesting in JSON-LD, and entities in RDF/XML.
-pub fn check_size(text: &str, format: Format) -> Result<(), SyntaxError> {
-    if matches!(format, Format::JsonLd { .. }) {
-        let invalid = |error: serde_json::Error| SyntaxError {
-            line: Some(error.line() as u64),
-            message: error.to_string(),
-        };
-        if nests_deeper(&serde_json::from_str(text).map_err(invalid)?, MAX_NESTING) {
-            return Err(SyntaxError {
-                line: None,
-                message: format!("the document nests more than {MAX_NESTING} deep"),
-            });
-        }
+/// Whether opening and closing, as +1 and -1, ever go past the limit.
+fn goes_too_deep(mut steps: impl Iterator<Item = isize>) -> bool {
+    let mut depth = 0_usize;
+    steps.any(|step| {
+        depth = depth.saturating_add_signed(step);
+        depth > MAX_NESTING
+    })
+}
+
+/// Refuses Turtle that nests too deep. Its parser doesn't recurse, so only what callers send pays for this pass.
+pub fn check_brackets(text: &str, format: Format) -> Result<(), SyntaxError> {
+    if !matches!(format, Format::Turtle | Format::TriG | Format::N3) {
+        return Ok(());
     }
-    if format == Format::RdfXml && expanded_length(text) > (text.len() + 1000).saturating_mul(MAX_EXPANSION) {
-        return Err(SyntaxError {
-            line: None,
-            message: format!("entities make the document more than {MAX_EXPANSION} times larger"),
-        });
+    // Within braces, SPARQL has Turtle's tokens.
+    let pattern = format!("{{{text}");
+    let steps = tokens(&pattern).skip(1).map(|token| match token.text {
+        "[" | "(" | "{" => 1,
+        "]" | ")" | "}" => -1,
+        _ => 0,
+    });
+    if goes_too_deep(steps) { Err(SyntaxError::too_deep()) } else { Ok(()) }
+}
+
+fn check_xml(text: &str) -> Result<(), SyntaxError> {
+    let mut reader = quick_xml::Reader::from_str(text);
+    // The RDF parser reads with the same library, so it stops at the same error, and reports it.
+    let steps = std::iter::from_fn(|| match reader.read_event().ok()? {
+        Event::Start(_) => Some(1),
+        Event::End(_) => Some(-1),
+        Event::Eof => None,
+        _ => Some(0),
+    });
+    if goes_too_deep(steps) {
+        return Err(SyntaxError::too_deep());
+    }
+    let most =
+        (text.len() + 1000).saturating_mul(MAX_EXPANSION).min(text.len().saturating_mul(4) + MAX_GROWTH);
+    if expanded_length(text) > most {
+        let times = most / (text.len() + 1000);
+        return Err(SyntaxError::past(format!("entities make the document more than {times} times larger")));
     }
     Ok(())
+}
+
+/// Refuses what the parsers would take without limit: nesting in JSON-LD and RDF/XML, and entities.
+pub fn check_size(text: &str, format: Format) -> Result<(), SyntaxError> {
+    match format {
+        Format::RdfXml => check_xml(text),
+        Format::JsonLd { .. } => match serde_json::from_str(text) {
+            Ok(json) if !nests_deeper(&json, MAX_NESTING) => Ok(()),
+            Err(error) if !error.to_string().starts_with("recursion limit") => Err(SyntaxError {
+                line: Some(error.line() as u64),
+                message: error.to_string(),
+                too_large: false,
+            }),
+            _ => Err(SyntaxError::too_deep()),
+        },
+        _ => Ok(()),
+    }
 }
 
 pub fn parse(text: &str, format: Format, base: Option<&str>) -> Result<Document, SyntaxError> {
@@ -102,14 +163,26 @@ pub fn parse(text: &str, format: Format, base: Option<&str>) -> Result<Document,
     check_size(text, format)?;
     let mut parser = RdfParser::from_format(format).rename_blank_nodes();
     if let Some(base) = base {
-        parser = parser
-            .with_base_iri(base)
-            .map_err(|error| SyntaxError { line: None, message: error.to_string() })?;
+        parser = parser.with_base_iri(base).map_err(|error| SyntaxError {
+            line: None,
+            message: error.to_string(),
+            too_large: false,
+        })?;
     }
     let mut quads = parser.for_reader(text.as_bytes());
     let mut facts = Facts::default();
+    let mut room = text.len().saturating_mul(50).saturating_add(MAX_GROWTH);
     for quad in &mut quads {
-        facts.insert(Triple::from(oxrdf::TripleRef::from(quad?.as_ref())));
+        let quad = quad?;
+        let triple = Triple::from(oxrdf::TripleRef::from(quad.as_ref()));
+        let datatype =
+            if let oxrdf::Term::Literal(value) = &quad.object { value.datatype().as_str() } else { "" };
+        let parts = [triple.subject.text(), triple.predicate.as_str(), triple.object.text(), datatype];
+        let length = parts.map(str::len).iter().sum();
+        room = room.checked_sub(length).ok_or_else(|| {
+            SyntaxError::past("written out in full, the document would be more than 50 times larger".into())
+        })?;
+        facts.insert(triple);
     }
     let prefixes =
         quads.prefixes().map(|(prefix, namespace)| (prefix.to_owned(), namespace.to_owned())).collect();

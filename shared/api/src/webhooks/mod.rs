@@ -35,9 +35,7 @@ async fn receive(State(api): State<Shared>, Path(name): Path<String>, request: R
         .get(&name)
         .ok_or_else(|| Refusal::NotFound(format!("there is no webhook {name}")))?;
     let ((parts, body), limit) = (request.into_parts(), snapshot.project().limits.request_body);
-    let too_large =
-        |_| Refusal::TooLarge(format!("a webhook's body may have {limit} bytes (the limit `request_body`)"));
-    let body = axum::body::to_bytes(body, limit).await.map_err(too_large)?;
+    let body = axum::body::to_bytes(body, limit).await.map_err(|_| crate::body_too_large(limit))?;
 
     // The sender is a stranger so far, and is told nothing of how the host is set up.
     let secrets = &engine.ports().secrets;

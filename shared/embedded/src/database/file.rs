@@ -1,6 +1,9 @@
 //! The redb file, which has everything up to some generation of the journal.
 
-use std::path::Path;
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use bytes::Bytes;
 use redb::{DatabaseError, ReadOnlyTable, ReadableDatabase, ReadableTable, TableDefinition};
@@ -23,9 +26,13 @@ pub(super) struct File(redb::Database);
 pub(super) struct Reader(ReadOnlyTable<&'static [u8], &'static [u8]>);
 
 impl File {
+    pub fn path(folder: &Path) -> PathBuf {
+        folder.join("data.redb")
+    }
+
     /// With the last generation that it has.
     pub fn open(folder: &Path) -> Result<(Self, u64), OpenError> {
-        let file = match redb::Builder::new().set_cache_size(CACHE).create(folder.join("data.redb")) {
+        let file = match redb::Builder::new().set_cache_size(CACHE).create(Self::path(folder)) {
             Err(DatabaseError::DatabaseAlreadyOpen) => return Err(OpenError::InUse(folder.to_owned())),
             other => Self(other.map_err(redb::Error::from)?),
         };
@@ -63,6 +70,13 @@ impl File {
 }
 
 impl Reader {
+    pub fn each(&self, mut visit: impl FnMut(&[u8], &[u8]) -> io::Result<()>) -> io::Result<()> {
+        self.0.iter().map_err(io::Error::other)?.try_for_each(|entry| {
+            let (key, value) = entry.map_err(io::Error::other)?;
+            visit(key.value(), value.value())
+        })
+    }
+
     pub fn get(&self, key: &[u8]) -> Result<Option<Bytes>, redb::StorageError> {
         Ok(self.0.get(key)?.map(|value| Bytes::copy_from_slice(value.value())))
     }

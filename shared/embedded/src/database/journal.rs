@@ -48,7 +48,7 @@ fn next_frame(bytes: &mut Bytes, generation: u64) -> Option<Bytes> {
     take(bytes, length).filter(|writes| own == generation && crc32fast::hash(writes) == sum)
 }
 
-fn next_write(writes: &mut Bytes) -> Option<(Bytes, Option<Bytes>)> {
+pub(super) fn next_write(writes: &mut Bytes) -> Option<(Bytes, Option<Bytes>)> {
     let (key, value) = (writes.try_get_u32_le().ok()?, writes.try_get_u32_le().ok()?);
     Some((take(writes, key.into())?, if value == DELETED { None } else { Some(take(writes, value.into())?) }))
 }

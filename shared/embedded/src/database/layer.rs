@@ -10,6 +10,7 @@ pub(super) type KeyRange<'a> = (Bound<&'a [u8]>, Bound<&'a [u8]>);
 /// `None` is a deletion.
 pub(super) type Entries = Vec<(Bytes, Option<Bytes>)>;
 
+#[derive(Clone)]
 struct Slot {
     value: Option<Bytes>,
     written: Sequence,
@@ -17,7 +18,7 @@ struct Slot {
     is_new: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Layer(BTreeMap<Bytes, Slot>);
 
 impl Layer {

@@ -4,6 +4,7 @@
 //! full, the layer is frozen and written to the file in one transaction. A run's record changes several
 //! times within a few milliseconds, and this way only its last version reaches the B-tree.
 
+mod backup;
 mod file;
 mod journal;
 mod layer;
@@ -29,13 +30,13 @@ use self::{
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
-    #[error("another process is using the data folder {0}")]
+    #[error("another process is using the data folder {0}; stop it, or name another with --data")]
     InUse(PathBuf),
     #[error("the data folder has format {0}, which only a newer release can read; upgrade Ontact")]
     TooNew(u64),
-    #[error("the data folder can't be opened: {0}")]
+    #[error("the data folder can't be opened")]
     Io(#[from] std::io::Error),
-    #[error("the data folder can't be opened: {0}")]
+    #[error("the data folder can't be opened")]
     File(#[from] redb::Error),
 }
 

@@ -16,6 +16,9 @@ const CROWD_MEMORY: u32 = 16;
 /// The first to wait for a sync, who decides when it begins. If they go away, it begins at once.
 pub(super) struct Leader<'a>(&'a Shared);
 
+/// Hears when the sync is done, and may lead it.
+type Waiter<'a> = (oneshot::Receiver<()>, Option<Leader<'a>>);
+
 impl Leader<'_> {
     pub fn sync(self) {
         let is_alone = self.0.state.lock().crowded == 0;
@@ -48,10 +51,7 @@ impl Shared {
     }
 
     /// `None` if the write is durable already.
-    pub(super) fn join_waiters(
-        &self,
-        written: Sequence,
-    ) -> Result<Option<(oneshot::Receiver<()>, Option<Leader<'_>>)>, Unavailable> {
+    pub(super) fn join_waiters(&self, written: Sequence) -> Result<Option<Waiter<'_>>, Unavailable> {
         let mut state = self.state.lock();
         if state.durable >= written {
             return Ok(None);

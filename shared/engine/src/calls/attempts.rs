@@ -166,6 +166,17 @@ impl Attempts {
         self.error = "the worker stopped before it had recorded an answer".into();
     }
 
+    /// For a run that `started` before its store was `restored`. The call may have been sent at any time between
+    /// the two, unless an operator has since said that it wasn't.
+    pub fn suspect(&mut self, started: Time, restored: Time) {
+        if !self.doubt && self.first.map_or(self.round == 0, |first| first < restored) {
+            (self.doubt, self.unanswered) = (true, true);
+            self.first.get_or_insert(started);
+            self.error =
+                "the store was restored from a backup, and the call may have been sent since that".into();
+        }
+    }
+
     /// Whether an attempt that would be over by `at` can't do harm.
     pub fn may_send(&self, rules: &Rules, at: Time) -> bool {
         let within = |window: Duration| self.first.is_none_or(|first| at.since(first) < window);

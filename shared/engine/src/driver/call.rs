@@ -43,7 +43,12 @@ pub(super) type Sources = for<'a> fn(&'a Driver<'_>) -> Option<Scope<'a>>;
 
 impl Driver<'_> {
     pub(super) async fn make(&mut self, job: &Job<'_>, sources: Sources) -> Result<Made, Halt> {
-        let (engine, attempts) = (self.engine(), &self.target.attempts);
+        let (engine, started) = (self.engine(), self.session.head.run.started);
+        if let Some(restored) = engine.settings.restored.filter(|restored| job.durable && started < *restored)
+        {
+            self.target.attempts.suspect(started, restored);
+        }
+        let attempts = &self.target.attempts;
         let system = Engine::system(job.snapshot, job.call)?;
         let timeout = system.timeout;
         if !attempts.may_send(&job.rules, engine.now() + timeout) {

@@ -150,3 +150,16 @@ impl Engine {
         self.retained_until() + limits.retention + limits.task_timeout
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_expired_item_is_absent_although_the_store_still_has_it() {
+        let item = Item { version: Version(3), body: vec![FORMAT, b'7'].into(), expires: Some(Time(10)) };
+        let read = |now| decode::<u8>("k", Some(&item), Time(now)).unwrap();
+        assert_eq!((read(9).record, read(10).record), (Some(7), None));
+        assert_eq!(read(10).expect, Expect::Version(Version(3)));
+    }
+}

@@ -1,7 +1,9 @@
 //! SPARQL queries: parsed with guards, and evaluated within limits over any [`Dataset`].
 
+mod budget;
 mod dataset;
 mod evaluate;
+mod growth;
 mod parse;
 mod tokens;
 mod walk;
