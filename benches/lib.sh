@@ -38,7 +38,7 @@ start_ontact() {
 }
 
 serve() {
-  spawn ontact "$ONTACT_BIN" serve --project "$1" --data "$DATA" --listen "${ONTACT_URL#http://}"
+  spawn ontact "$ONTACT_BIN" serve --project "$1" --data "${DATA:-$1/.ontact}" --listen "${ONTACT_URL#http://}"
   ONTACT_PID=$!
   retry curl -fsS --noproxy '*' "$ONTACT_URL/healthz"
 }
