@@ -14,12 +14,13 @@ pub fn topic() -> Topic {
         a_timeline_shows_nesting_and_setbacks,
         a_task_says_whether_its_reader_may_answer,
         an_entity_shows_where_each_value_came_from_and_what_applies,
-        entities_are_listed_and_searched_only_by_those_who_may_read_the_graph,
         a_search_looks_through_a_large_class_a_part_at_a_time,
         the_openapi_document_types_only_the_callers_actions,
         golden_commands_are_for_authors_on_the_embedded_host,
     ];
-    Topic { together, ..Topic::default() }
+    // Its search reads every item, even those for which another scenario has taken the graph down.
+    let alone = named![entities_are_listed_and_searched_only_by_those_who_may_read_the_graph];
+    Topic { together, alone, ..Topic::default() }
 }
 
 fn each(items: &Value, name: &str) -> Value {
