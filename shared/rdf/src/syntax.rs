@@ -141,12 +141,34 @@ fn check_xml(text: &str) -> Result<(), SyntaxError> {
     Ok(())
 }
 
+/// Whether a JSON-LD context may define its terms through a chain of others that is longer than the limit. The
+/// parser recurses once for each link, and a link is a term that both names another and is named.
+fn chains_terms(value: &Value, is_context: bool) -> bool {
+    let members = match value {
+        Value::Array(items) => return items.iter().any(|item| chains_terms(item, is_context)),
+        Value::Object(members) => members,
+        _ => return false,
+    };
+    let (mut naming, mut named) = (crate::OrderedSet::default(), crate::OrderedSet::default());
+    for (term, definition) in members.iter().filter(|_| is_context) {
+        let parts = definition.as_object().into_iter().flat_map(|parts| parts.values()).chain([definition]);
+        let texts = parts.filter_map(Value::as_str).chain([term.as_str()]);
+        let names = texts.flat_map(|text| [text, text.split(':').next().unwrap_or(text)]);
+        for other in names.filter(|name| name != term && members.contains_key(*name)) {
+            naming.insert(term.as_str());
+            named.insert(other);
+        }
+    }
+    naming.intersection(&named).count() > MAX_NESTING
+        || members.iter().any(|(key, member)| chains_terms(member, key == "@context"))
+}
+
 /// Refuses what the parsers would take without limit: nesting in JSON-LD and RDF/XML, and entities.
 pub fn check_size(text: &str, format: Format) -> Result<(), SyntaxError> {
     match format {
         Format::RdfXml => check_xml(text),
         Format::JsonLd { .. } => match serde_json::from_str(text) {
-            Ok(json) if !nests_deeper(&json, MAX_NESTING) => Ok(()),
+            Ok(json) if !nests_deeper(&json, MAX_NESTING) && !chains_terms(&json, false) => Ok(()),
             Err(error) if !error.to_string().starts_with("recursion limit") => Err(SyntaxError {
                 line: Some(error.line() as u64),
                 message: error.to_string(),

@@ -2,7 +2,7 @@
 
 use spargebra::{Query, SparqlParser, algebra::GraphPattern};
 
-use super::{Error, each_pattern, root_pattern, tokens};
+use super::{Error, Kind, Token, each_pattern, root_pattern, tokens};
 
 pub const MAX_NESTING: usize = 64;
 /// The parser and the evaluator recurse once for each link of a chain such as `a || b || …`.
@@ -26,18 +26,29 @@ pub fn parse<'a>(text: &str, prefixes: impl IntoIterator<Item = (&'a str, &'a st
     Ok(query)
 }
 
+/// Whether two terms stand side by side, other than a function's name and its arguments.
+fn follows_as_item(last: Token<'_>, token: Token<'_>) -> bool {
+    let ends = last.kind != Kind::Symbol || matches!(last.text, ")" | "]");
+    ends && (token.kind != Kind::Symbol || token.is("[") || token.is("(") && last.kind != Kind::Word)
+}
+
 fn check_size(text: &str) -> Result<(), Error> {
-    let (mut depth, mut operators) = (0_usize, 0);
+    let (mut open, mut operators, mut last) = (Vec::new(), 0, None::<Token<'_>>);
     for token in tokens(text) {
+        // Each item of a collection stands for patterns of its own.
+        let is_item = open.last() == Some(&"(") && last.is_some_and(|last| follows_as_item(last, token));
+        last = Some(token);
         match token.text {
-            "{" | "(" | "[" => depth += 1,
-            "}" | ")" | "]" => depth = depth.saturating_sub(1),
+            "{" | "(" | "[" => open.push(token.text),
+            "}" | ")" | "]" => _ = open.pop(),
             _ => {}
         }
+        let depth = open.len();
         let links = matches!(token.text, "{" | "|" | "&" | "+" | "-" | "*" | "/" | "!" | "." | ";" | ",");
         let in_list = token.is(",") && depth > 1;
-        operators +=
-            usize::from(!token.in_values && !in_list && (links || token.is("bind") || token.is("filter")));
+        operators += usize::from(
+            !token.in_values && !in_list && (links || is_item || token.is("bind") || token.is("filter")),
+        );
         if depth > MAX_NESTING {
             return Err(Error::TooLarge(format!("the query nests more than {MAX_NESTING} deep")));
         }
@@ -59,7 +70,9 @@ mod tests {
         let deep = format!("ASK {{ FILTER({}1{}) }}", "(".repeat(5000), ")".repeat(5000));
         let hidden = format!("ASK {{ FILTER(1<{}1{}>2) }}", "(".repeat(5000), ")".repeat(5000));
         let chain = format!("ASK {{ FILTER(1{}) }}", "+1".repeat(50_000));
-        for text in [deep, hidden, chain] {
+        let [numbers, lists] =
+            ["1 ", "() [] "].map(|item| format!("ASK {{ ?a ?b ({}) }}", item.repeat(5000)));
+        for text in [deep, hidden, chain, numbers, lists] {
             assert!(matches!(parse(&text, []), Err(Error::TooLarge(_))));
         }
     }
