@@ -6,8 +6,8 @@ set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/tools.sh"
 
 name=${1:-}
-if [[ ! $name =~ ^(apis|console|console-aws|openapi|example|example-aws|llama|mcp|mcp-aws|shipping|terminal)$ ]]; then
-  echo "usage: checks/run.sh apis|console|console-aws|openapi|example|example-aws|llama|mcp|mcp-aws|shipping|terminal [PYTEST_ARGUMENT...]" >&2
+if [[ ! $name =~ ^(apis|console|console-aws|openapi|example|example-aws|llama|manual|mcp|mcp-aws|shipping|terminal)$ ]]; then
+  echo "usage: checks/run.sh apis|console|console-aws|openapi|example|example-aws|llama|manual|mcp|mcp-aws|shipping|terminal [PYTEST_ARGUMENT...]" >&2
   exit 2
 fi
 shift
