@@ -1,8 +1,6 @@
 //! The sample projects compile cleanly, and their systems are what their OpenAPI documents say.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing)]
 
-use std::path::Path;
-
 use ontact_ontologies::samples;
 use ontact_openapi::Document;
 use ontact_samples::{Ports, Running, System, Systems};
@@ -25,19 +23,12 @@ async fn answer(request: RequestBuilder) -> (u16, Value) {
 }
 
 #[test]
-fn each_embedded_sample_is_its_whole_folder_and_compiles_with_no_warning() {
+fn each_embedded_sample_compiles_with_no_warning() {
     for sample in &samples::ALL {
         let folder = tempfile::tempdir().unwrap();
         sample.write_to(folder.path()).unwrap();
         let written = ontact_compiler::compile(folder.path()).unwrap_or_else(|errors| panic!("{errors}"));
         assert_eq!(written.warnings.count(ontact_compiler::Severity::Warning), 0, "{}", written.warnings);
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../ontologies/samples").join(sample.name);
-        let golden = usize::from(source.join("golden.yaml").exists());
-        let tests = ontact_compiler::documents(&source, "tests").0.len();
-        assert_eq!(
-            ontact_compiler::compile(&source).unwrap().files.len() + golden + tests,
-            sample.files.len()
-        );
     }
 }
 

@@ -51,7 +51,7 @@ fn faults_say_where_a_person_is_called_and_an_idempotency_key_spares_them() {
 
 #[test]
 fn the_manuals_example_passes() {
-    let manual = include_str!("../../../docs/testing.md");
+    let manual = include_str!("manual.txt"); // A link to docs/testing.md, so that the package has it.
     let example = manual.split_once("```yaml\n").unwrap().1.split_once("```").unwrap().0;
     playing(example).run(&["test"]).exits(0);
     playing(&format!("\u{feff}{}", example.replace('\n', "\r\n"))).run(&["test"]).exits(0);

@@ -188,12 +188,13 @@ impl<'d> Index<'d> {
 
 #[cfg(test)]
 mod tests {
+    use ontact_ontologies::samples::SUPPLY_CHAIN;
+
     use super::*;
 
     #[test]
     fn a_hold_is_found_by_another_word_and_paired_with_its_release() {
-        let erp = Document::parse(include_str!("../../../ontologies/samples/supply-chain/systems/erp.yaml"))
-            .unwrap();
+        let erp = Document::parse(SUPPLY_CHAIN.file("systems/erp.yaml").unwrap()).unwrap();
         let index = Index::new(&erp);
         let found = index.search("Freeze the supplier's purchase orders", 1)[0];
         assert_eq!(found.id(), Some("holdPurchaseOrder"));

@@ -1,6 +1,5 @@
 //! Times the mapping of JSON text to N-Triples text. `benches/standards.sh` supplies the files.
 
-#[path = "../../../shacl/benches/shipments/measure.rs"]
 mod measure;
 
 use std::fs;

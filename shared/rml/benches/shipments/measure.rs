@@ -1,0 +1,1 @@
+../../../shacl/benches/shipments/measure.rs
