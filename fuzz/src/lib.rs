@@ -15,7 +15,7 @@ use ontact_model::{
 use ontact_openapi::{Document, tree::Tree};
 use ontact_rdf::{
     Iri, View,
-    sparql::{self, Limits},
+    sparql::{self, Limits, ViewDataset},
     syntax::{self, Format},
 };
 use ontact_rml::Input;
@@ -76,10 +76,12 @@ impl Catalog for Capitals {
     }
 }
 
-/// Queries, scripts and JSON templates.
+/// Queries, which are also evaluated, scripts and JSON templates.
 fn queries(input: &[u8]) -> Option<()> {
     let (text, prefixes) = (from_utf8(input).ok()?, [(String::new(), "urn:".to_owned())]);
-    drop(sparql::parse(text, [("", "urn:")]));
+    if let Ok(query) = sparql::parse(text, [("", "urn:")]) {
+        drop(sparql::evaluate(&query, &ViewDataset(&*seeds::GRAPH), LIMITS));
+    }
     let template = ontact_script::compile_json(text, &prefixes).map(|(program, _)| program);
     let program = template.or_else(|_| ontact_script::compile(text, &prefixes, &Capitals)).ok()?;
     Machine::new(&program).need(&program, &Default::default(), LIMITS).ok().map(drop)

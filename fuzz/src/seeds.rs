@@ -1,7 +1,10 @@
 //! Valid inputs for the fuzzer to start from.
 
+use std::sync::LazyLock;
+
 use ontact_model::Snapshot;
 use ontact_ontologies::samples;
+use ontact_rdf::{Facts, syntax};
 
 const PREFIXES: &str =
     "@prefix : <urn:> . @prefix sh: <http://www.w3.org/ns/shacl#> . @prefix rml: <http://w3id.org/rml/> .
@@ -21,6 +24,15 @@ pub fn documents() -> Vec<Vec<u8>> {
     files.map(|(_, text)| *text).chain([swagger, "a: &a {x: !!str 1}\nb: {<<: *a}"]).map(Into::into).collect()
 }
 
+/// What queries read: a cycle, a list, and values of many types.
+#[expect(clippy::unwrap_used, reason = "it is valid")]
+pub static GRAPH: LazyLock<Facts> = LazyLock::new(|| {
+    let turtle =
+        ":a a :T ; :p :b, 1, 2.5, -1e3, 'é', 'a'@en ; :q :b . :b :q :a ; :p (1 2), true, 'x'^^xsd:integer,
+        9223372036854775807, '2030-01-31T00:00:00Z'^^xsd:dateTime, 'P1M'^^xsd:duration .";
+    syntax::parse(&format!("{PREFIXES}{turtle}"), syntax::Format::Turtle, None).unwrap().facts
+});
+
 pub fn queries() -> Vec<Vec<u8>> {
     each(
         &[
@@ -29,6 +41,8 @@ pub fn queries() -> Vec<Vec<u8>> {
             "ASK { BIND (CONCAT('a', \"\\u00e9\") AS ?t) FILTER NOT EXISTS { ?t :p [] } MINUS { ?t :q -1e3 } } # end",
             "JSON { \"a\": ?a, \"b\": [{ \"c\": ?c }] } WHERE { ?a :p ?c }",
             "SELECT * { GRAPH ?g { ?s ?p ?o } }",
+            "SELECT ?s (GROUP_CONCAT(DISTINCT STR(?v); SEPARATOR = '-') AS ?t) (MAX(?v) AS ?m) (AVG(?v) AS ?n) { ?s (:q|^:p)*/:p ?v } GROUP BY ?s HAVING (COUNT(*) > 1) ORDER BY DESC(?m)",
+            "SELECT * { ?s :p ?v, ?w BIND (IF(?v IN (1, ?w), REPLACE(SUBSTR(STR(?v), 1), '(.)', '$1$1'), COALESCE(?v * ?w, ?v - ?w, YEAR(?v))) AS ?x) FILTER (!REGEX(ENCODE_FOR_URI(STR(?w)), '^a+', 'i')) } ORDER BY ?x",
         ],
         "",
     )

@@ -14,6 +14,7 @@ pub fn topic() -> Topic {
         what_a_caller_nests_too_deep_or_makes_swell_is_refused,
         a_response_past_a_limit_fails_its_call_and_is_not_asked_for_again,
         a_query_past_its_rows_or_its_time_is_refused,
+        a_small_request_that_would_take_much_memory_or_time_is_refused,
         a_project_file_past_a_limit_is_a_mistake,
         a_run_past_its_retention_is_gone_and_cannot_be_cancelled,
     ];
@@ -154,6 +155,29 @@ fn a_query_past_its_rows_or_its_time_is_refused(s: &Scene) {
     });
 }
 
+fn a_small_request_that_would_take_much_memory_or_time_is_refused(s: &Scene) {
+    s.deploy(&[("ontact.toml", "[limits]", "[limits]\nquery_time = '10m'")]);
+    capped(s, || {
+        let caller = s.person("all", &["worker", "admin"]);
+        let rows = format!("VALUES ?a {{ {0} }} VALUES ?b {{ {0} }}", "1 ".repeat(300));
+        let long = "a".repeat(60_000);
+        for (query, limit) in [
+            (format!("SELECT ?x {{ {rows} BIND(CONCAT(STRUUID(), '{long}') AS ?x) }} ORDER BY ?x"), "`rows`"),
+            (format!("ASK {{ FILTER({}) }}", nested("!(", "true", ")", 40)), "too deep"),
+            (format!("ASK {{ FILTER({}) }}", nested("SUBSTR(", "'a'", ", 1)", 40)), "too deep"),
+        ] {
+            is_past(caller.post_text("/v1/sparql", "application/sparql-query", &query), limit);
+        }
+        let list = format!("<urn:x:a> <urn:x:p> ({}) .", "1 ".repeat(2_000_000));
+        is_past(caller.post_text("/v1/data", "text/turtle", &list), "triples");
+
+        // Its values are few, but each row repeats the name.
+        s.deploy(&[("ontact.toml", "[limits]", "[limits]\nrows = 90000\nquery_time = '10m'")]);
+        let named = format!("SELECT ?{long} {{ {rows} BIND(1 AS ?{long}) }} LIMIT 2000");
+        is_past(caller.post_text("/v1/sparql", "application/sparql-query", &named), "bytes");
+    });
+}
+
 fn a_project_file_past_a_limit_is_a_mistake(s: &Scene) {
     let (server, project) = (s.server(), s.server().project());
     let action = fs::read_to_string(project.join("actions/mark.yaml")).unwrap().replace("mark", "deep");
@@ -165,6 +189,9 @@ fn a_project_file_past_a_limit_is_a_mistake(s: &Scene) {
     };
     server.crash(|| {
         check("actions/deep.yaml", action.replace("2000", "100000")).unwrap();
+        // Neither the parser of Turtle nor the compiler recurses on it.
+        let shape = nested("[ <http://www.w3.org/ns/shacl#not> ", "[]", "]", 20_000);
+        check("model/deep.ttl", format!("<urn:x:S> <http://www.w3.org/ns/shacl#node> {shape} .")).unwrap();
         let mistakes = [
             ("actions/deep.yaml", action.replace("2000", "100001"), "more than 100000 targets"),
             ("actions/deep.yaml", action.replace("TOP", &nested("[", "", "]", 61)), "64"),

@@ -70,17 +70,42 @@ fn negotiate<F>(accept: &str, known: impl Fn(&str) -> Option<F>) -> Option<F> {
     offers.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, format)| format)
 }
 
-fn write(found: Found, accept: &str) -> io::Result<(&'static str, Vec<u8>)> {
+/// An answer as it is written. Escapes and the names of variables can make it far longer than its values.
+struct Written {
+    bytes: Vec<u8>,
+    most: usize,
+}
+
+impl io::Write for Written {
+    fn write(&mut self, more: &[u8]) -> io::Result<usize> {
+        let length = self.bytes.len() + more.len();
+        if length > self.most {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        if length > self.bytes.capacity() {
+            self.bytes.reserve_exact(length.next_power_of_two().min(self.most) - self.bytes.len());
+        }
+        self.bytes.extend_from_slice(more);
+        Ok(more.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn write(found: Found, accept: &str, most: usize) -> io::Result<(&'static str, Vec<u8>)> {
     let format = negotiate(accept, QueryResultsFormat::from_media_type).unwrap_or(QueryResultsFormat::Json);
     let results = QueryResultsSerializer::from_format(format);
+    let written = Written { bytes: Vec::new(), most };
     match found {
         Found::Boolean(answer) => {
-            Ok((format.media_type(), results.serialize_boolean_to_writer(Vec::new(), answer)?))
+            Ok((format.media_type(), results.serialize_boolean_to_writer(written, answer)?.bytes))
         }
         Found::Rows(answer) => {
             let variables: Vec<_> =
                 answer.variables.into_iter().map(oxrdf::Variable::new_unchecked).collect();
-            let mut writer = results.serialize_solutions_to_writer(Vec::new(), variables.clone())?;
+            let mut writer = results.serialize_solutions_to_writer(written, variables.clone())?;
             for row in answer.rows {
                 let row: Vec<Option<oxrdf::Term>> =
                     row.iter().map(|term| term.as_ref().map(Into::into)).collect();
@@ -91,11 +116,11 @@ fn write(found: Found, accept: &str) -> io::Result<(&'static str, Vec<u8>)> {
                         .filter_map(|(variable, term)| Some((variable, term.as_ref()?))),
                 )?;
             }
-            Ok((format.media_type(), writer.finish()?))
+            Ok((format.media_type(), writer.finish()?.bytes))
         }
         Found::Triples(triples) => {
             let format = negotiate(accept, Format::from_media_type).unwrap_or(Format::Turtle);
-            let mut writer = RdfSerializer::from_format(format).for_writer(Vec::new());
+            let mut writer = RdfSerializer::from_format(format).for_writer(written);
             for triple in triples {
                 let subject = oxrdf::NamedOrBlankNode::try_from(oxrdf::Term::from(&triple.subject))
                     .map_err(io::Error::other)?;
@@ -105,7 +130,7 @@ fn write(found: Found, accept: &str) -> io::Result<(&'static str, Vec<u8>)> {
                     &triple.object,
                 ))?;
             }
-            Ok((format.media_type(), writer.finish()?))
+            Ok((format.media_type(), writer.finish()?.bytes))
         }
     }
 }
@@ -114,9 +139,11 @@ pub(crate) async fn sparql(mut call: Call) -> Answer {
     let (text, accept) =
         (query_text(&mut call).await?, call.header("accept")?.unwrap_or_default().to_owned());
     let Call { engine, actor, .. } = call;
-    let written = write(engine.query(&actor, &text).await?, &accept);
-    let (media_type, body) = written.map_err(|error| {
-        Refusal::Malformed(format!("the answer can't be written in that format: {error}"))
+    let limits = engine.snapshot().project().limits.query();
+    let written = write(engine.query(&actor, &text).await?, &accept, limits.bytes());
+    let (media_type, body) = written.map_err(|error| match error.kind() {
+        io::ErrorKind::FileTooLarge => limits.too_many_bytes().into(),
+        _ => Refusal::Malformed(format!("the answer can't be written in that format: {error}")),
     })?;
     Ok(([(CONTENT_TYPE, media_type)], body).into_response())
 }
@@ -131,7 +158,7 @@ pub(crate) async fn load(mut call: Call) -> Answer {
         })?,
     };
     let text = call.text().await?;
-    let document = syntax::check_brackets(&text, format).and_then(|()| syntax::parse(&text, format, None));
+    let document = syntax::parse_sent(&text, format);
     let refusal = |error: syntax::SyntaxError| match error.too_large {
         true => Refusal::TooLarge(error.message),
         false => Refusal::Malformed(format!("the body is not valid {}: {error}", format.name())),

@@ -14,6 +14,9 @@ use crate::{
 const MAX_EXPANSION: usize = 100;
 /// A document's entities, or its prefixes and repeated subjects, may add this much to a few times its length.
 const MAX_GROWTH: usize = 32 << 20;
+/// A caller's document may have this many triples, and one more for each `BYTES_FOR_A_TRIPLE` of its length.
+const FREE_TRIPLES: usize = 100_000;
+const BYTES_FOR_A_TRIPLE: usize = 32;
 
 #[derive(Debug, Default)]
 pub struct Document {
@@ -38,6 +41,10 @@ pub struct SyntaxError {
 impl SyntaxError {
     fn past(message: String) -> Self {
         Self { line: None, message, too_large: true }
+    }
+
+    fn too_many(most: usize) -> Self {
+        Self::past(format!("the document has more than {most} triples; send it in parts"))
     }
 
     fn too_deep() -> Self {
@@ -106,7 +113,7 @@ fn goes_too_deep(mut steps: impl Iterator<Item = isize>) -> bool {
 }
 
 /// Refuses Turtle that nests too deep. Its parser doesn't recurse, so only what callers send pays for this pass.
-pub fn check_brackets(text: &str, format: Format) -> Result<(), SyntaxError> {
+fn check_brackets(text: &str, format: Format) -> Result<(), SyntaxError> {
     if !matches!(format, Format::Turtle | Format::TriG | Format::N3) {
         return Ok(());
     }
@@ -181,6 +188,23 @@ pub fn check_size(text: &str, format: Format) -> Result<(), SyntaxError> {
 }
 
 pub fn parse(text: &str, format: Format, base: Option<&str>) -> Result<Document, SyntaxError> {
+    read(text, format, base, usize::MAX)
+}
+
+/// Parses what a caller sent. Two bytes can state two triples, and each triple takes a host a kilobyte to load.
+pub fn parse_sent(text: &str, format: Format) -> Result<Document, SyntaxError> {
+    let most = FREE_TRIPLES + text.len() / BYTES_FOR_A_TRIPLE;
+    check_brackets(text, format)?;
+    // The JSON-LD parser holds every value of an object before it gives the first triple.
+    if matches!(format, Format::JsonLd { .. })
+        && tokens(text).filter(|token| token.is(",")).count() > 2 * most
+    {
+        return Err(SyntaxError::too_many(most));
+    }
+    read(text, format, None, most)
+}
+
+fn read(text: &str, format: Format, base: Option<&str>, most: usize) -> Result<Document, SyntaxError> {
     let text = text.trim_start_matches('\u{feff}');
     check_size(text, format)?;
     let mut parser = RdfParser::from_format(format).rename_blank_nodes();
@@ -194,8 +218,11 @@ pub fn parse(text: &str, format: Format, base: Option<&str>) -> Result<Document,
     let mut quads = parser.for_reader(text.as_bytes());
     let mut facts = Facts::default();
     let mut room = text.len().saturating_mul(50).saturating_add(MAX_GROWTH);
-    for quad in &mut quads {
+    for (count, quad) in quads.by_ref().enumerate() {
         let quad = quad?;
+        if count == most {
+            return Err(SyntaxError::too_many(most));
+        }
         let triple = Triple::from(oxrdf::TripleRef::from(quad.as_ref()));
         let datatype =
             if let oxrdf::Term::Literal(value) = &quad.object { value.datatype().as_str() } else { "" };

@@ -5,23 +5,87 @@
 
 use std::{
     cell::Cell,
+    hash::{Hash, Hasher},
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    rc::Rc,
     time::Instant,
 };
 
-use super::{Error, Limits};
-use crate::Term;
+use super::{Error, Limits, outline::Outline};
+use crate::{Datatype, Term};
 
-/// What a query may hold for each row that it may have, in values. Text counts as a value for each `VALUE` bytes.
-const VALUES_IN_A_ROW: usize = 8;
-const VALUE: usize = 128;
-/// However few rows an answer may have, its joins may need this many.
-const LEAST_ROWS: usize = 100_000;
+const LONGEST_TEXT: usize = 32 << 20;
+/// What a term takes beside its text.
+const TERM: usize = 64;
+/// The clock is read after this many steps. Handling `BYTES_IN_A_STEP` of text is a step.
+pub(super) const STRIDE: usize = 256;
+const BYTES_IN_A_STEP: usize = 128;
+
+#[derive(Clone, Copy)]
+struct Terms {
+    started: Instant,
+    limits: Limits,
+}
+
+/// In bytes, but for `steps`.
+struct Account {
+    query: Cell<Option<Terms>>,
+    room: Cell<usize>,
+    /// What a value takes in a row. Two of them pay for the row, with its unbound places.
+    place: Cell<usize>,
+    longest_operand: Cell<usize>,
+    /// The copies that have been made for the next result.
+    outgoing: Cell<usize>,
+    steps: Cell<usize>,
+}
 
 thread_local! {
-    static QUERY: Cell<Option<(Instant, Limits)>> = const { Cell::new(None) };
-    static ROOM: Cell<usize> = const { Cell::new(usize::MAX) };
-    static STEPS: Cell<u32> = const { Cell::new(0) };
+    static ACCOUNT: Account = const {
+        Account {
+            query: Cell::new(None),
+            room: Cell::new(usize::MAX),
+            place: Cell::new(0),
+            longest_operand: Cell::new(LONGEST_TEXT),
+            outgoing: Cell::new(0),
+            steps: Cell::new(0),
+        }
+    };
+}
+
+impl Account {
+    fn swap(&self, other: &Self) {
+        self.query.swap(&other.query);
+        self.room.swap(&other.room);
+        self.place.swap(&other.place);
+        self.longest_operand.swap(&other.longest_operand);
+        self.outgoing.swap(&other.outgoing);
+    }
+
+    fn check_time(&self) {
+        if let Some(query) = self.query.get().filter(|query| query.started.elapsed() > query.limits.time) {
+            stop(query.limits.too_slow());
+        }
+    }
+
+    fn step(&self, size: usize) {
+        let steps = self.steps.get() + size;
+        self.steps.set(if steps < STRIDE { steps } else { 0 });
+        if steps >= STRIDE {
+            self.check_time();
+        }
+    }
+
+    fn take(&self, bytes: usize) {
+        let Some(room) = self.room.get().checked_sub(bytes) else {
+            stop(self.query.get().map(|query| query.limits).unwrap_or_default().too_many_bytes())
+        };
+        self.room.set(room);
+        self.step(1 + bytes / BYTES_IN_A_STEP);
+    }
+
+    fn give_back(&self, bytes: usize) {
+        self.room.set(self.room.get().saturating_add(bytes));
+    }
 }
 
 /// Ends the query under way. Unlike a panic, it prints nothing.
@@ -30,12 +94,22 @@ pub(super) fn stop(why: Error) -> ! {
 }
 
 /// Runs a query, which must drop every [`Held`] that it makes.
-pub(super) fn within<T>(limits: Limits, query: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    let room = limits.rows.max(LEAST_ROWS).saturating_mul(VALUES_IN_A_ROW);
-    let outer = (QUERY.replace(Some((Instant::now(), limits))), ROOM.replace(room));
-    let outcome = catch_unwind(AssertUnwindSafe(|| query().inspect(|_| check_time())));
-    QUERY.set(outer.0);
-    ROOM.set(outer.1);
+pub(super) fn within<T>(
+    limits: Limits,
+    outline: &Outline,
+    query: impl FnOnce() -> Result<T, Error>,
+) -> Result<T, Error> {
+    let other = Account {
+        query: Some(Terms { started: Instant::now(), limits }).into(),
+        room: limits.bytes().into(),
+        place: (16 + 4 * outline.width).into(),
+        longest_operand: LONGEST_TEXT.min(limits.bytes() / (2 * outline.operands + 2)).into(),
+        outgoing: 0.into(),
+        steps: 0.into(),
+    };
+    ACCOUNT.with(|account| account.swap(&other));
+    let outcome = catch_unwind(AssertUnwindSafe(|| query().inspect(|_| ACCOUNT.with(Account::check_time))));
+    ACCOUNT.with(|account| account.swap(&other));
     outcome.unwrap_or_else(|cause| {
         // The evaluator's sort can panic on values of mixed types.
         let panicked =
@@ -44,64 +118,97 @@ pub(super) fn within<T>(limits: Limits, query: impl FnOnce() -> Result<T, Error>
     })
 }
 
-fn check_time() {
-    if let Some((_, limits)) = QUERY.get().filter(|(started, limits)| started.elapsed() > limits.time) {
-        stop(limits.too_slow());
-    }
-}
-
 /// Counts work, and looks at the clock now and then.
 pub(super) fn step(size: usize) {
-    let steps = STEPS.get().saturating_add(u32::try_from(size).unwrap_or(u32::MAX));
-    STEPS.set(if steps < 4096 { steps } else { 0 });
-    if steps >= 4096 {
-        check_time();
-    }
+    ACCOUNT.with(|account| account.step(size));
 }
 
-/// Takes room for so many values, until the query ends.
-fn take(values: usize) {
-    let Some(room) = ROOM.get().checked_sub(values) else {
-        stop(Error::TooLarge("the query holds more values or text than the limit `rows` has room for".into()))
+/// All the text of a term. A datatype or a language tag can be as long as anything else.
+pub(super) fn length(term: &Term) -> usize {
+    let kind = match term.as_literal().map(|literal| &literal.datatype) {
+        Some(Datatype::Language(tag)) => tag.len(),
+        Some(Datatype::Other(iri)) => iri.as_str().len(),
+        _ => 0,
     };
-    ROOM.set(room);
-    step(values);
+    term.text().len() + kind
+}
+
+/// An expression works on copies, which don't count themselves. They are kept short enough to fit all at once.
+pub(super) fn check_operand(bytes: usize) {
+    ACCOUNT.with(|account| {
+        let most = account.longest_operand.get();
+        if bytes > most {
+            stop(Error::TooLarge(format!("the query could make a text of more than {most} bytes")));
+        }
+        account.step(1 + bytes / BYTES_IN_A_STEP);
+    });
+}
+
+/// Takes room until the query ends.
+pub(super) fn keep_bytes(bytes: usize) {
+    ACCOUNT.with(|account| account.take(bytes));
 }
 
 /// Takes room for the text of a term of the answer, which is a copy of its own.
 pub(super) fn keep(term: Term) -> Term {
-    take(term.text().len() / VALUE);
+    keep_bytes(16 + length(&term));
     term
 }
 
-/// A term in the evaluator's hands.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Held(Term);
+/// Takes room for a copy of a term, until [`handed_over`]. One result can repeat a long text many times.
+pub(super) fn hand_over(term: &Term) {
+    ACCOUNT.with(|account| {
+        account.take(length(term));
+        account.outgoing.set(account.outgoing.get() + length(term));
+    });
+}
+
+pub(super) fn handed_over() {
+    ACCOUNT.with(|account| account.give_back(account.outgoing.take()));
+}
+
+/// A term in the evaluator's hands. Its clones share its text, so each pays only for its place.
+pub(super) struct Held(Rc<Term>);
 
 impl Held {
     pub fn new(term: impl Into<Term>) -> Self {
-        let held = Self(term.into());
-        take(held.size());
-        held
+        let term = term.into();
+        ACCOUNT.with(|account| account.take(account.place.get() + TERM + length(&term)));
+        Self(Rc::new(term))
     }
 
     pub fn term(&self) -> &Term {
         &self.0
     }
-
-    fn size(&self) -> usize {
-        1 + self.0.text().len() / VALUE
-    }
 }
 
 impl Clone for Held {
     fn clone(&self) -> Self {
-        Self::new(self.0.clone())
+        ACCOUNT.with(|account| account.take(account.place.get()));
+        Self(Rc::clone(&self.0))
     }
 }
 
 impl Drop for Held {
     fn drop(&mut self) {
-        ROOM.set(ROOM.get().saturating_add(self.size()));
+        let text = if Rc::strong_count(&self.0) == 1 { TERM + length(&self.0) } else { 0 };
+        ACCOUNT.with(|account| account.give_back(account.place.get() + text));
+    }
+}
+
+/// MINUS may do nothing but compare, for hours.
+impl PartialEq for Held {
+    fn eq(&self, other: &Self) -> bool {
+        step(1 + self.0.text().len() / BYTES_IN_A_STEP);
+        self.0 == other.0
+    }
+}
+
+impl Eq for Held {}
+
+impl Hash for Held {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        step(self.0.text().len() / BYTES_IN_A_STEP);
+        self.0.hash(state);
     }
 }

@@ -2,44 +2,31 @@
 
 use std::iter;
 
-use spareval::{InternalQuad, QueryEvaluationError, QueryResults, QueryableDataset};
-use spargebra::{Query, algebra::GraphPattern};
+use spareval::{ExpressionTerm, InternalQuad, QueryEvaluationError, QueryResults, QueryableDataset};
+use spargebra::Query;
 
 use super::{
     Answer, Dataset, Error, Limits, Pattern, Rows,
     budget::{self, Held},
-    each_pattern, growth, root_pattern,
+    growth,
+    outline::Outline,
 };
 use crate::{Iri, Term, Triple};
 
-/// The optimiser never looks at the clock, and its time grows much faster than a query does.
-const MOST_OPTIMISED_PATTERNS: usize = 100;
+/// The stack that the optimiser or the evaluator may need for one level of a query, in a debug build.
+const LEVEL: usize = 64 << 10;
 
 pub fn evaluate(query: &Query, dataset: &dyn Dataset, limits: Limits) -> Result<Answer, Error> {
-    // What is plainly too much is refused at once.
-    let mut product = 1_usize;
-    let mut tables = 0;
-    each_pattern(root_pattern(query), |pattern| {
-        if let GraphPattern::Values { bindings, .. } = pattern {
-            product = product.saturating_mul(bindings.len().max(1));
-            tables += 1;
-        }
-    });
-    if tables > 1 && product > limits.rows.saturating_mul(100) {
-        return Err(limits.too_many_rows());
-    }
-    budget::within(limits, || collect(query, Counted(dataset), limits))
+    let outline = Outline::of(query, limits)?;
+    let stack = (outline.height + 4) * LEVEL;
+    stacker::maybe_grow(stack, stack, || {
+        budget::within(limits, &outline, || collect(query, &outline, Counted(dataset), limits))
+    })
 }
 
-fn collect(query: &Query, dataset: Counted<'_>, limits: Limits) -> Result<Answer, Error> {
-    let mut patterns = 0;
-    each_pattern(root_pattern(query), |pattern| match pattern {
-        GraphPattern::Bgp { patterns: triples } => patterns += triples.len(),
-        GraphPattern::Path { .. } => patterns += 1,
-        _ => {}
-    });
+fn collect(query: &Query, outline: &Outline, dataset: Counted<'_>, limits: Limits) -> Result<Answer, Error> {
     let (query, mut evaluator) = growth::guard(query);
-    if patterns > MOST_OPTIMISED_PATTERNS {
+    if !outline.can_be_optimised {
         evaluator = evaluator.without_optimizations();
     }
     match evaluator.prepare(&query).execute(dataset).map_err(explain)? {
@@ -47,6 +34,7 @@ fn collect(query: &Query, dataset: Counted<'_>, limits: Limits) -> Result<Answer
         QueryResults::Solutions(solutions) => {
             let variables = solutions.variables().iter().map(|v| v.as_str().to_owned()).collect();
             let rows = take(solutions, limits, |solution| {
+                budget::keep_bytes(size_of::<Option<Term>>() * solution.len());
                 solution
                     .values()
                     .iter()
@@ -57,7 +45,10 @@ fn collect(query: &Query, dataset: Counted<'_>, limits: Limits) -> Result<Answer
         }
         QueryResults::Graph(triples) => Ok(Answer::Triples(take(triples, limits, |triple| {
             let Triple { subject, predicate, object } = triple.as_ref().into();
-            Triple { subject: budget::keep(subject), predicate, object: budget::keep(object) }
+            // The evaluator has a copy too, to tell repeats.
+            let text = budget::length(&subject) + predicate.as_str().len() + budget::length(&object);
+            budget::keep_bytes(size_of::<Triple>() + 2 * text);
+            Triple { subject, predicate, object }
         })?)),
     }
 }
@@ -79,6 +70,7 @@ fn take<T, U>(
     let mut taken = Vec::new();
     for result in results {
         budget::step(1);
+        budget::handed_over();
         if taken.len() == limits.rows {
             return Err(limits.too_many_rows());
         }
@@ -142,7 +134,13 @@ impl<'a> QueryableDataset<'a> for Counted<'a> {
     }
 
     fn externalize_term(&self, held: Held) -> Result<oxrdf::Term, Error> {
+        budget::hand_over(held.term());
         Ok(held.term().into())
+    }
+
+    fn externalize_expression_term(&self, held: Held) -> Result<ExpressionTerm, Error> {
+        budget::check_operand(budget::length(held.term()));
+        Ok(oxrdf::Term::from(held.term()).into())
     }
 }
 

@@ -4,7 +4,9 @@ mod budget;
 mod dataset;
 mod evaluate;
 mod growth;
+mod outline;
 mod parse;
+mod screen;
 mod tokens;
 mod walk;
 
@@ -12,7 +14,8 @@ use std::time::Duration;
 
 pub use dataset::{Dataset, Matches, Pattern, ViewDataset};
 pub use evaluate::evaluate;
-pub use parse::{MAX_NESTING, parse};
+pub use parse::parse;
+pub use screen::MAX_NESTING;
 pub use spargebra::Query;
 pub use tokens::{Kind, Token, tokens};
 pub use walk::{each_pattern, root_pattern};
@@ -44,7 +47,24 @@ impl Default for Limits {
     }
 }
 
+/// What a query may hold for each row that it may have.
+const BYTES_IN_A_ROW: usize = 320;
+/// However few rows an answer may have, its joins may need this many.
+const LEAST_ROWS: usize = 200_000;
+
 impl Limits {
+    /// The most that a query may hold at once, and the longest that its answer may be when written out.
+    pub fn bytes(&self) -> usize {
+        self.rows.max(LEAST_ROWS).saturating_mul(BYTES_IN_A_ROW)
+    }
+
+    pub fn too_many_bytes(&self) -> Error {
+        let bytes = self.bytes();
+        Error::TooLarge(format!(
+            "the query needs more than {bytes} bytes for values and text (the limit `rows`)"
+        ))
+    }
+
     pub fn too_many_rows(&self) -> Error {
         Error::TooLarge(format!("the query has more than {} rows (the limit `rows`)", self.rows))
     }

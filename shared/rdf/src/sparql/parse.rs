@@ -1,64 +1,41 @@
-//! Parses a query, refusing what would overflow the parser's stack or reach another host.
+//! Parses a query, refusing what would overwhelm the parser or reach another host.
 
 use spargebra::{Query, SparqlParser, algebra::GraphPattern};
 
-use super::{Error, Kind, Token, each_pattern, root_pattern, tokens};
+use super::{
+    Error, each_pattern, root_pattern,
+    screen::{MAX_OPERATORS, screen, too_many_operators},
+};
 
-pub const MAX_NESTING: usize = 64;
-/// The parser and the evaluator recurse once for each link of a chain such as `a || b || …`.
-const MAX_OPERATORS: usize = 1000;
+/// The stack that the parser may need for one level of brackets, and for one link of a chain, in a debug build.
+const LEVEL: usize = 96 << 10;
+const LINK: usize = 8 << 10;
 
 /// Parses `text`. Its own prefixes win over `prefixes`.
 pub fn parse<'a>(text: &str, prefixes: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Query, Error> {
-    check_size(text)?;
+    let screened = screen(text)?;
     let mut parser = SparqlParser::new();
     for (prefix, namespace) in prefixes {
         parser = parser.with_prefix(prefix, namespace).map_err(|error| Error::Invalid(error.to_string()))?;
     }
-    let query = parser.parse_query(text).map_err(|error| Error::Invalid(error.to_string()))?;
-    let mut federated = false;
-    each_pattern(root_pattern(&query), |pattern| {
-        federated |= matches!(pattern, GraphPattern::Service { .. })
+    let stack = (screened.depth + 1) * LEVEL + screened.operators * LINK;
+    let query = stacker::maybe_grow(stack, stack, || parser.parse_query(&screened.text))
+        .map_err(|error| Error::Invalid(error.to_string()))?;
+    let (mut federated, mut triples) = (false, 0);
+    each_pattern(root_pattern(&query), |pattern| match pattern {
+        GraphPattern::Service { .. } => federated = true,
+        GraphPattern::Bgp { patterns } => triples += patterns.len(),
+        GraphPattern::Path { .. } => triples += 1,
+        _ => {}
     });
     if federated {
         return Err(Error::Invalid("SERVICE is not allowed: a query reads only this project's graph".into()));
     }
-    Ok(query)
-}
-
-/// Whether two terms stand side by side, other than a function's name and its arguments.
-fn follows_as_item(last: Token<'_>, token: Token<'_>) -> bool {
-    let ends = last.kind != Kind::Symbol || matches!(last.text, ")" | "]");
-    ends && (token.kind != Kind::Symbol || token.is("[") || token.is("(") && last.kind != Kind::Word)
-}
-
-fn check_size(text: &str) -> Result<(), Error> {
-    let (mut open, mut operators, mut last) = (Vec::new(), 0, None::<Token<'_>>);
-    for token in tokens(text) {
-        // Each item of a collection stands for patterns of its own.
-        let is_item = open.last() == Some(&"(") && last.is_some_and(|last| follows_as_item(last, token));
-        last = Some(token);
-        match token.text {
-            "{" | "(" | "[" => open.push(token.text),
-            "}" | ")" | "]" => _ = open.pop(),
-            _ => {}
-        }
-        let depth = open.len();
-        let links = matches!(token.text, "{" | "|" | "&" | "+" | "-" | "*" | "/" | "!" | "." | ";" | ",");
-        let in_list = token.is(",") && depth > 1;
-        operators += usize::from(
-            !token.in_values && !in_list && (links || is_item || token.is("bind") || token.is("filter")),
-        );
-        if depth > MAX_NESTING {
-            return Err(Error::TooLarge(format!("the query nests more than {MAX_NESTING} deep")));
-        }
-        if operators > MAX_OPERATORS {
-            return Err(Error::TooLarge(format!(
-                "the query has more than {MAX_OPERATORS} patterns and operators"
-            )));
-        }
+    // An item of a collection is two triples.
+    if triples > 2 * MAX_OPERATORS {
+        return Err(too_many_operators());
     }
-    Ok(())
+    Ok(query)
 }
 
 #[cfg(test)]

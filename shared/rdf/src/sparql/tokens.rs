@@ -22,7 +22,12 @@ pub struct Token<'a> {
     pub at: usize,
     /// Whether it is part of a VALUES clause.
     pub in_values: bool,
+    /// Whether the innermost bracket around it holds an expression.
+    pub in_expression: bool,
 }
+
+/// No keyword or prefix is longer. Looking further for a prefix's colon, at each word, would take quadratic time.
+pub(super) const LONGEST_WORD: usize = 256;
 
 impl Token<'_> {
     /// Whether this is the given keyword, in any case, or the given symbol.
@@ -60,13 +65,15 @@ struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     fn next(&mut self) -> Option<Token<'a>> {
-        let mut rest = self.text.get(self.at..)?.trim_start();
+        let mut rest = self.text.get(self.at..)?.trim_start_matches(is_space);
         while rest.starts_with('#') {
-            rest = rest.trim_start_matches(|c| c != '\n' && c != '\r').trim_start();
+            rest = rest.trim_start_matches(|c| c != '\n' && c != '\r').trim_start_matches(is_space);
         }
         let first = rest.chars().next()?;
         let (kind, length) = match first {
             '"' | '\'' => (Kind::String, string_length(rest, first)),
+            // A language tag that stands apart from its string is no keyword.
+            '@' => (Kind::Word, tag_length(rest)),
             '<' if !self.comparing() => {
                 iri_length(rest).map_or((Kind::Symbol, 1), |length| (Kind::Iri, length))
             }
@@ -82,7 +89,8 @@ impl<'a> Lexer<'a> {
         let at = self.text.len() - rest.len();
         let text = rest.split_at(length).0;
         self.in_values |= text.eq_ignore_ascii_case("values");
-        let token = Token { kind, text, at, in_values: self.in_values };
+        let in_expression = self.brackets.last() == Some(&true);
+        let token = Token { kind, text, at, in_values: self.in_values, in_expression };
         self.track_brackets(token);
         self.at = at + length;
         self.last = Some(token);
@@ -119,8 +127,17 @@ impl<'a> Lexer<'a> {
     }
 }
 
+/// To SPARQL, the Ogham space is a letter.
+fn is_space(c: char) -> bool {
+    c.is_whitespace() && c != '\u{1680}'
+}
+
 fn is_name(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_' || (!c.is_ascii() && !c.is_whitespace())
+    c.is_ascii_alphanumeric() || c == '_' || (!c.is_ascii() && !is_space(c))
+}
+
+fn tag_length(text: &str) -> usize {
+    text.strip_prefix('@').map_or(0, |tag| 1 + run(tag, |c| c.is_ascii_alphanumeric() || c == '-'))
 }
 
 fn run(text: &str, accept: impl Fn(char) -> bool) -> usize {
@@ -145,7 +162,9 @@ fn number_length(text: &str) -> usize {
 
 fn word_length(text: &str) -> usize {
     let prefix = run(text, |c| is_name(c) || c == '-' || c == '.');
-    let Some(local) = text.split_at(prefix).1.strip_prefix(':') else { return run(text, is_name) };
+    let Some(local) = text.split_at(prefix).1.strip_prefix(':') else {
+        return if prefix > LONGEST_WORD { prefix } else { run(text, is_name) };
+    };
     let (mut length, mut escaped) = (0, false);
     for (at, c) in local.char_indices() {
         if escaped || is_name(c) || c == ':' || c == '%' || (c == '-' && at > 0) {
@@ -172,8 +191,7 @@ fn string_length(text: &str, quote: char) -> usize {
             characters.next();
         } else if c == quote && text.split_at(at).1.starts_with(delimiter) {
             let end = at + delimiter.len();
-            let tag = text.split_at(end).1.strip_prefix('@');
-            return end + tag.map_or(0, |tag| 1 + run(tag, |c| c.is_ascii_alphanumeric() || c == '-'));
+            return end + tag_length(text.split_at(end).1);
         }
     }
     text.len()

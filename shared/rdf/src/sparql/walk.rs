@@ -92,6 +92,24 @@ macro_rules! descent {
 
 descent!();
 
+#[derive(Clone, Copy)]
+pub(super) enum Part<'a> {
+    Pattern(&'a GraphPattern),
+    Expression(&'a Expression),
+}
+
+impl<'a> Part<'a> {
+    /// The parts directly within it.
+    pub fn parts(&self) -> impl Iterator<Item = Self> + use<'a> {
+        let (mut patterns, mut expressions) = (Vec::new(), Vec::new());
+        match self {
+            Self::Pattern(pattern) => open_pattern(pattern, &mut patterns, &mut expressions),
+            Self::Expression(expression) => open_expression(expression, &mut patterns, &mut expressions),
+        }
+        patterns.into_iter().map(Self::Pattern).chain(expressions.into_iter().map(Self::Expression))
+    }
+}
+
 /// Calls `visit` on `root` and on each pattern below it.
 pub fn each_pattern<'a>(root: &'a GraphPattern, mut visit: impl FnMut(&'a GraphPattern)) {
     let (mut patterns, mut expressions) = (vec![root], Vec::<&Expression>::new());
