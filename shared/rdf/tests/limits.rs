@@ -157,7 +157,7 @@ fn a_query_that_swells_as_it_is_parsed_or_planned_is_refused() {
     ] {
         is_refused(&format!("ASK {{ FILTER({test}) }}"), "give it a name with BIND");
     }
-    is_refused(&format!("ASK {{ {} }}", "FILTER REGEX('a', 'a') ".repeat(65)), "regular expressions");
+    is_refused(&format!("ASK {{ {} }}", "FILTER REGEX('a', '[ab]') ".repeat(65)), "regular expressions");
     is_refused(&format!("ASK {{ FILTER REGEX('a', '{long}') }}"), "regular expressions");
     is_refused(&format!("ASK {{ FILTER REGEX('a', STR('{long}')) }}"), "regular expression");
     answer(&format!("ASK {{ ?a ?b ?c FILTER(?a IN (:a{})) }}", numbered(", :a#", 20_000)));
@@ -215,6 +215,22 @@ fn rows_count_even_if_they_are_nearly_empty() {
     let hurried = Limits { time: Duration::from_millis(50), rows: usize::MAX };
     let endless = format!("SELECT (COUNT(*) AS ?n) {{ {} }}", "VALUES () { () () } ".repeat(50));
     assert_eq!(ask_within(hurried, &endless), Err(hurried.too_slow()));
+}
+
+#[test]
+fn no_regular_expression_outlasts_the_clock() {
+    let (hurried, text) = (Limits { time: Duration::from_millis(50), ..LIMITS }, "A".repeat(1 << 20));
+    let quadratic = format!("ASK {{ FILTER(REPLACE('{text}', '.*[^A-Z]|[A-Z]', '')) }}");
+    assert_eq!(ask_within(hurried, &quadratic), Err(hurried.too_slow()));
+    is_refused(&format!("ASK {{ FILTER REGEX('{text}', '(A{{90}}){{90}}B') }}"), "too large for a text");
+    for test in [
+        "REPLACE('abcB'@en, '(b)(c)?', '[$2$1]', 'i') = 'a[cb][B]'@en",
+        "REPLACE('a.b', '.', '', 'q') = 'ab' && REPLACE('ab', 'x', 'y') = 'ab'",
+        "REGEX('Ab', STR('^a b$'), 'ix') && !REGEX('Ab', STR('^a'))",
+        "COALESCE(REPLACE(1, '1', ''), REGEX('a', STR('(')), REGEX('a', STR('a'), 'z'), 0) = 0",
+    ] {
+        assert_eq!(answer(&format!("ASK {{ FILTER({test}) }}")), Answer::Boolean(true), "{test}");
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use spargebra::Query;
 use super::{
     Answer, Dataset, Error, Limits, Pattern, Rows,
     budget::{self, Held},
-    growth,
+    growth, matching,
     outline::Outline,
 };
 use crate::{Iri, Term, Triple};
@@ -25,6 +25,7 @@ pub fn evaluate(query: &Query, dataset: &dyn Dataset, limits: Limits) -> Result<
 }
 
 fn collect(query: &Query, outline: &Outline, dataset: Counted<'_>, limits: Limits) -> Result<Answer, Error> {
+    let _compiled = matching::Memory;
     let (query, mut evaluator) = growth::guard(query);
     if !outline.can_be_optimised {
         evaluator = evaluator.without_optimizations();

@@ -17,11 +17,9 @@ use spargebra::{
     term::{TermPattern, TriplePattern},
 };
 
-use super::{Error, budget, walk::changing};
+use super::{budget, matching, walk::changing};
 use crate::OrderedSet;
 
-/// A regular expression can take thousands of times its length to compile.
-pub(super) const LONGEST_PATTERN: usize = 16 << 10;
 /// A constant that is longer takes enough time to copy and hash that the clock must hear of it.
 const LONG_CONSTANT: usize = 4 << 10;
 
@@ -32,15 +30,12 @@ const GAUGE: &str = "urn:ontact:gauge:";
 enum Growth {
     Begins,
     Adds,
-    Multiplies,
     /// Each byte may become three.
     Escapes,
     /// An aggregate may keep it, and this many bytes more.
     Stays(usize),
     /// An aggregate may keep it in place of another.
     Replaces,
-    /// It is a regular expression, which is compiled for each row.
-    Compiles,
 }
 
 #[derive(Default)]
@@ -59,14 +54,6 @@ impl Gauges {
 
     fn fit_function(&mut self, expression: &mut Expression) {
         let Expression::FunctionCall(function, arguments) = expression else { return };
-        // Any other pattern may be one that the optimiser turns into a constant.
-        let is_constant = |argument: &Expression| matches!(argument, Expression::Literal(_));
-        let flags = if *function == Function::Regex { 2 } else { 3 };
-        if matches!(function, Function::Regex | Function::Replace)
-            && ![1, flags].iter().filter_map(|at| arguments.get(*at)).all(is_constant)
-        {
-            self.fit(arguments.get_mut(1).map(|pattern| (pattern, Growth::Compiles)));
-        }
         match (function, arguments.as_mut_slice()) {
             (Function::Concat, [first, rest @ ..]) => {
                 self.fit(
@@ -74,9 +61,6 @@ impl Gauges {
                         .into_iter()
                         .chain(rest.iter_mut().map(|next| (next, Growth::Adds))),
                 );
-            }
-            (Function::Replace, [text, _, with, ..]) => {
-                self.fit([(text, Growth::Begins), (with, Growth::Multiplies)])
             }
             (Function::EncodeForUri, [text]) => self.fit([(text, Growth::Escapes)]),
             (Function::Custom(name), _) if name.as_str().starts_with(GAUGE) => {}
@@ -122,15 +106,10 @@ fn measure(length: &AtomicUsize, growth: Growth, argument: &Term) {
     let most = match growth {
         Growth::Begins => own,
         Growth::Adds => length.load(Relaxed) + own,
-        Growth::Multiplies => (length.load(Relaxed) + 1).saturating_mul(own.max(1)),
         Growth::Escapes => 3 * own,
         // A text that grows may have twice the room that it needs, and is copied when it ends.
         Growth::Stays(more) => return budget::keep_bytes(2 * (whole + more)),
         Growth::Replaces => return budget::keep_bytes(whole.saturating_sub(128)),
-        Growth::Compiles if own > LONGEST_PATTERN => budget::stop(Error::TooLarge(format!(
-            "the query makes a regular expression of more than {LONGEST_PATTERN} bytes"
-        ))),
-        Growth::Compiles => return budget::step(budget::STRIDE),
     };
     budget::check_operand(most);
     length.store(most, Relaxed);
@@ -183,6 +162,7 @@ fn hide_marks(pattern: &mut GraphPattern) {
 /// The query with its gauges, and an evaluator that knows them.
 pub(super) fn guard(query: &Query) -> (Query, QueryEvaluator) {
     let (mut query, mut gauges) = (query.clone(), Gauges::default());
+    let mut is_matching = false;
     let merges_graphs = query.dataset().is_some_and(|dataset| dataset.default.len() > 1);
     // The outermost projection is the answer, and hides the marks within it.
     let (mut is_hidden, mut is_marked, mut marks) = (false, false, 0);
@@ -198,12 +178,18 @@ pub(super) fn guard(query: &Query) -> (Query, QueryEvaluator) {
                 mark_rows(pattern, marks);
             }
         }
-        changing::Part::Expression(expression) => gauges.fit_function(expression),
+        changing::Part::Expression(expression) => {
+            gauges.fit_function(expression);
+            if let Expression::FunctionCall(function, arguments) = expression {
+                is_matching |= matching::take_over(function, arguments);
+            }
+        }
     });
     let teach = |evaluator: QueryEvaluator, (name, length, growth): (_, Arc<AtomicUsize>, _)| {
         evaluator.with_custom_function(name, move |arguments| {
             arguments.first().inspect(|argument| measure(&length, growth, argument)).cloned()
         })
     };
-    (query, gauges.0.into_iter().fold(QueryEvaluator::new(), teach))
+    let evaluator = gauges.0.into_iter().fold(QueryEvaluator::new(), teach);
+    (query, if is_matching { matching::teach(evaluator) } else { evaluator })
 }

@@ -4,6 +4,7 @@ mod budget;
 mod dataset;
 mod evaluate;
 mod growth;
+mod matching;
 mod outline;
 mod parse;
 mod screen;

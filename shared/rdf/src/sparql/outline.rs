@@ -7,12 +7,12 @@ use spargebra::{
     term::{NamedNodePattern, TermPattern, TriplePattern},
 };
 
-use super::{Error, Limits, growth::LONGEST_PATTERN, root_pattern, screen::TERM, walk::Part};
+use super::{Error, Limits, matching::LONGEST_PATTERN, root_pattern, screen::TERM, walk::Part};
 use crate::OrderedSet;
 
 /// What planning may add to a query by copying its expressions, in bytes.
 const MAX_COPIED: usize = 32 << 20;
-/// Each may take megabytes once it is compiled.
+/// One with a class or a count may take megabytes once it is compiled. Any other takes room by its length.
 const MAX_REGULAR_EXPRESSIONS: usize = 64;
 /// The optimiser's time grows with the fourth power of the patterns that it orders.
 const MOST_OPTIMISED_PATTERNS: usize = 100;
@@ -152,9 +152,11 @@ impl<'a> Totals<'a> {
                 literal.value().len() + literal.language().unwrap_or(literal.datatype().as_str()).len()
             }
             Expression::FunctionCall(Function::Regex | Function::Replace, arguments) => {
-                self.regular_expressions = self.regular_expressions.saturating_add(place.copies);
                 if let Some(Expression::Literal(pattern)) = arguments.get(1) {
-                    let bytes = pattern.value().len().saturating_mul(place.copies);
+                    if pattern.value().contains(['\\', '[', '{']) {
+                        self.regular_expressions = self.regular_expressions.saturating_add(place.copies);
+                    }
+                    let bytes = pattern.value().len().max(16).saturating_mul(place.copies);
                     self.regular_bytes = self.regular_bytes.saturating_add(bytes);
                 }
                 0
@@ -169,7 +171,7 @@ impl<'a> Totals<'a> {
         } else if self.copied > MAX_COPIED {
             "has too much before IN, or in the condition of an IF; give it a name with BIND".into()
         } else if self.regular_expressions > MAX_REGULAR_EXPRESSIONS {
-            format!("has more than {MAX_REGULAR_EXPRESSIONS} regular expressions")
+            format!("has more than {MAX_REGULAR_EXPRESSIONS} regular expressions with classes or counts")
         } else if self.regular_bytes > LONGEST_PATTERN {
             format!("has more than {LONGEST_PATTERN} bytes of regular expressions")
         } else {
@@ -185,6 +187,7 @@ impl<'a> Totals<'a> {
             && self.effort.saturating_mul(patterns * self.parts) <= MOST_OPTIMISED_EFFORT
             && self.expression_bytes.saturating_mul(patterns) <= 2 * MAX_COPIED
             && self.regular_expressions * patterns <= 4 * MAX_REGULAR_EXPRESSIONS
+            && self.regular_bytes * patterns <= 16 * LONGEST_PATTERN
     }
 }
 
