@@ -11,6 +11,7 @@ from license_expression import Licensing
 ROOT = Path(__file__).resolve().parent.parent
 PERMISSIVE = {
     "Apache-2.0",
+    "Apache-2.0 WITH LLVM-exception",
     "BSD-2-Clause",
     "BSD-3-Clause",
     "CDLA-Permissive-2.0",
