@@ -71,3 +71,65 @@ async fn a_timeout_leaves_doubt_only_once_there_is_a_connection() {
     assert!(matches!(plain, Err(HttpError::Lost(_))), "{plain:?}");
     assert!(matches!(secure, Err(HttpError::NotSent(_))), "{secure:?}");
 }
+
+/// Answers each request with the number of its connection and its own head, and hangs up after `each`.
+async fn echo(each: usize) -> (String, tokio::sync::mpsc::UnboundedReceiver<()>) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (url, (hung_up, hang_ups)) =
+        (format!("http://{}", listener.local_addr().unwrap()), tokio::sync::mpsc::unbounded_channel());
+    tokio::spawn(async move {
+        'accepting: for number in 0.. {
+            let mut connection = listener.accept().await.unwrap().0;
+            for _ in 0..each {
+                let mut head = format!("{number} ");
+                while !head.ends_with("\r\n\r\n") {
+                    let Ok(byte) = connection.read_u8().await else { continue 'accepting };
+                    head.push(byte.into());
+                }
+                let chunks: String = head.chars().map(|c| format!("1\r\n{c}\r\n")).collect();
+                let reply = format!("HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n{chunks}0\r\n\r\n");
+                drop(connection.write_all(reply.as_bytes()).await);
+            }
+            drop(connection);
+            hung_up.send(()).unwrap();
+        }
+    });
+    (url, hang_ups)
+}
+
+async fn echoed(client: &HttpClient, url: String) -> String {
+    let request = http::Request::post(url).body(Bytes::new()).unwrap();
+    let response = client.send(request, Duration::from_secs(30), 4096).await.unwrap();
+    String::from_utf8(response.into_body().into()).unwrap()
+}
+
+#[tokio::test]
+async fn a_request_names_its_host_and_length_and_a_chunked_answer_is_read_whole() {
+    let (url, _hang_ups) = echo(1).await;
+    let head = echoed(&HttpClient::new(), format!("{url}?a=%2F")).await;
+    assert!(head.starts_with("0 POST /?a=%2F HTTP/1.1\r\n"), "{head}");
+    assert!(head.contains(&format!("host: {}\r\n", url.trim_start_matches("http://"))), "{head}");
+    assert!(head.contains("content-length: 0\r\n") && head.contains("user-agent: ontact/"), "{head}");
+}
+
+#[tokio::test]
+async fn a_connection_is_used_again() {
+    let (client, (url, _hang_ups)) = (HttpClient::new(), echo(usize::MAX).await);
+    let mut connections = Vec::new();
+    for _ in 0..20 {
+        connections.push(echoed(&client, url.clone()).await.split(' ').next().unwrap().to_owned());
+    }
+    connections.dedup();
+    assert!(connections.len() < 10, "{connections:?}");
+}
+
+#[tokio::test]
+async fn a_connection_that_was_closed_while_idle_leaves_no_doubt() {
+    let (client, (url, mut hang_ups)) = (HttpClient::new(), echo(1).await);
+    for number in 0..5 {
+        assert!(echoed(&client, url.clone()).await.starts_with(&number.to_string()));
+        hang_ups.recv().await.unwrap();
+        // The runtime looks at its sockets whenever it has nothing else to do.
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
