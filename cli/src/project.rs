@@ -98,11 +98,12 @@ impl Compile {
     pub fn run(self) -> Outcome {
         let compiled = compile(&self.folders.project)?;
         let snapshot = Snapshot::from_definitions(&compiled.definitions)?;
-        write(&self.out, snapshot.bytes())?;
+        let bytes = snapshot.bytes()?;
+        write(&self.out, &bytes)?;
         if let Some(path) = &self.data_out {
             write(path, n_triples(&compiled).as_bytes())?;
         }
-        let (id, size) = (snapshot.id(), snapshot.bytes().len());
+        let (id, size) = (snapshot.id(), bytes.len());
         match self.format.json {
             true => {
                 say(json!({"snapshot": id, "bytes": size, "actions": compiled.definitions.actions.len()}))?

@@ -1,11 +1,14 @@
 //! Builds the engine from a function's environment and package, with no network call.
 
-use std::{env, fs, path::Path, process::ExitCode, sync::Arc, time::Duration};
+use std::{
+    env, fs::File, io, ops::Range, os::unix::fs::FileExt, path::Path, process::ExitCode, sync::Arc,
+    time::Duration,
+};
 
 use lambda_runtime::{Context, Error};
 use ontact_aws::{Aws, DynamoStore, NeptuneSigner, SecretCredential, SecretsManager, SqsQueue};
 use ontact_engine::{Engine, Settings};
-use ontact_model::{Snapshot, variable_name};
+use ontact_model::{Snapshot, SnapshotError, variable_name};
 use ontact_ports::{Http, Ports, Time};
 use ontact_remote::{HttpClient, RemoteGraph, Scheme, SystemClock};
 use tracing::Level;
@@ -109,13 +112,20 @@ fn graph(http: &Arc<dyn Http>, aws: &Aws) -> Result<RemoteGraph, String> {
     })
 }
 
+fn open_snapshot(path: &Path) -> Result<Snapshot, SnapshotError> {
+    let file = File::open(path)?;
+    let size = usize::try_from(file.metadata()?.len()).map_err(io::Error::other)?;
+    let read = move |part: Range<usize>| {
+        let mut bytes = vec![0; part.len()];
+        file.read_exact_at(&mut bytes, part.start as u64).map(|()| bytes.into())
+    };
+    Snapshot::open_in_parts(size, Arc::new(read))
+}
+
 fn engine(ports: Ports) -> Result<Arc<Engine>, String> {
     let path =
         Path::new(&variable("LAMBDA_TASK_ROOT").unwrap_or_default()).join(required("ONTACT_SNAPSHOT")?);
-    let bytes = fs::read(&path).map_err(|error| {
-        format!("the snapshot {} can't be read ({error}); write it with `ontact compile`", path.display())
-    })?;
-    let snapshot = Snapshot::open(bytes.into()).map_err(|error| format!("{}: {error}", path.display()))?;
+    let snapshot = open_snapshot(&path).map_err(|error| format!("{}: {error}", path.display()))?;
     let seconds = required("ONTACT_WORKER_TIMEOUT")?.parse();
     let timeout =
         Duration::from_secs(seconds.map_err(|_| "ONTACT_WORKER_TIMEOUT must be a number of seconds")?);

@@ -56,7 +56,7 @@ impl Package {
         let is_whole = FUNCTIONS.iter().all(|function| binary(out, function).is_file());
         let packages = FUNCTIONS.iter().filter(|_| is_whole).map(|function| out.join(function));
         for folder in packages.chain([out.clone()]) {
-            write(&folder.join(SNAPSHOT), snapshot.bytes())?;
+            write(&folder.join(SNAPSHOT), &snapshot.bytes()?)?;
         }
         write(&out.join("data.nt"), project::n_triples(&compiled).as_bytes())?;
         write(&template, template::for_project(&snapshot, &needs)?.as_bytes())?;

@@ -2,14 +2,16 @@
 
 #![allow(clippy::unwrap_used, clippy::indexing_slicing)]
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use ontact_embedded::{Database, LocalGraph, LocalStore, OpenError};
 use ontact_ports::{
-    Store, Time,
-    store::{Expect, Index, Item, Listing, Range, Version, Write},
+    Graph, Store, Time,
+    graph::Change,
+    store::{CommitError, Expect, Index, Item, Listing, Range, Version, Write},
     suite,
 };
+use ontact_rdf::{Iri, Term, Triple};
 
 fn open(folder: &Path) -> LocalStore {
     LocalStore::new(Database::open(folder).unwrap())
@@ -145,4 +147,53 @@ fn a_folder_that_is_in_use_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let _first = open(folder.path());
     assert!(matches!(Database::open(folder.path()), Err(OpenError::InUse(_))));
+}
+
+#[tokio::test]
+async fn runs_of_new_keys_among_changed_and_deleted_ones_read_back_as_from_a_map() {
+    let (folder, mut dice) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let (mut versions, mut version) = (BTreeMap::<String, u64>::new(), 0);
+    for _ in 0..4 {
+        let store = open(folder.path());
+        for round in 0..250 {
+            let mut writes = BTreeMap::new();
+            for _ in 0..20 {
+                version += 1;
+                let number = if dice.bool() { version } else { dice.u64(..version) };
+                let mut write =
+                    put(&format!("{}/{number:06}", number % 3), version, dice.usize(..5000), None);
+                write.item.take_if(|_| dice.u8(..8) == 0);
+                writes.insert(write.key.clone(), write);
+            }
+            for (key, write) in &writes {
+                versions.remove(key);
+                versions.extend(write.item.as_ref().map(|item| (key.clone(), item.version.0)));
+            }
+            store.commit(&writes.into_values().collect::<Vec<_>>()).await.unwrap();
+            if round % 50 == 0 {
+                let by_version: BTreeMap<_, _> =
+                    versions.iter().map(|(key, version)| (version, key)).collect();
+                assert!(listed(&store).await.iter().eq(by_version.into_values().take(10_000)));
+            }
+        }
+    }
+    let keys: Vec<String> = (0..=version).map(|number| format!("{}/{number:06}", number % 3)).collect();
+    let items = open(folder.path()).get(&keys.iter().map(String::as_str).collect::<Vec<_>>()).await.unwrap();
+    let found = keys.into_iter().zip(items).filter_map(|(key, item)| Some((key, item?.version.0)));
+    assert!(found.collect::<BTreeMap<_, _>>() == versions);
+}
+
+#[tokio::test]
+async fn a_change_to_the_graph_is_made_only_with_its_commit() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = || Arc::new(LocalGraph::new(Database::open(folder.path()).unwrap()));
+    let triple = |n| Triple::new(Iri::trusted("urn:x:s"), &Iri::trusted("urn:x:p"), Term::integer(n));
+    let store = LocalStore::beside(open());
+    for (n, outcome) in [(1, Ok(())), (2, Err(CommitError::Conflict))] {
+        let writes = [Write { expect: Expect::Absent, ..put("k", 1, 1, None) }];
+        let change = Change { add: vec![triple(n)], ..Change::default() };
+        assert_eq!(store.joint().unwrap().commit_with(&writes, &change).await, outcome);
+    }
+    drop(store);
+    assert_eq!(open().find(Some(&triple(1).predicate), &[]).await.unwrap(), [triple(1)]);
 }

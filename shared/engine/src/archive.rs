@@ -50,7 +50,8 @@ impl Engine {
                 item: Some(self.item(body, None)),
                 listings: Vec::new(),
             };
-            self.commit(&[put(key, snapshot.bytes().clone()), put(marker, Bytes::new())]).await?;
+            let bytes = snapshot.bytes().map_err(|error| Unavailable(error.to_string()))?;
+            self.commit(&[put(key, bytes), put(marker, Bytes::new())]).await?;
         }
         self.archive.hold(snapshot);
         Ok(())

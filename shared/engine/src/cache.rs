@@ -54,7 +54,8 @@ pub(crate) enum Lookup {
 }
 
 fn epoch_key(system: &str, shard: u64) -> String {
-    format!("epoch/{}/{shard}", short(system))
+    let digit = char::from_digit(shard as u32, 36).unwrap_or('0');
+    ["epoch/", &short(system), "/", digit.encode_utf8(&mut [0; 4])].concat()
 }
 
 impl Engine {

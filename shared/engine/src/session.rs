@@ -5,6 +5,7 @@ use std::{mem, sync::atomic::Ordering, time::Duration};
 use ontact_model::{Actor, policy::Consent};
 use ontact_ports::{
     Lane, Time, Unavailable,
+    graph::Change,
     store::{Expect, Write},
 };
 
@@ -61,6 +62,8 @@ pub(crate) struct Session<'e> {
     pub deadline: Time,
     /// Writes that go with the next commit. They expect nothing, since the record's version guards them.
     pub riders: Vec<Write>,
+    /// A change to the graph that goes with the next commit, where the store is joint with it.
+    pub change: Option<Box<Change>>,
     /// The write that takes a lock, which goes with the next commit and may lose.
     pub taking: Option<Write>,
     /// The write that makes this the only run for its idempotency key.
@@ -92,6 +95,7 @@ impl<'e> Session<'e> {
             expect,
             deadline,
             riders: Vec::new(),
+            change: None,
             taking: None,
             claim: None,
             depth: 0,
@@ -137,7 +141,9 @@ impl<'e> Session<'e> {
     /// Commits, and keeps the lease for at least `busy` more.
     pub async fn hold(&mut self, work: WorkRef<'_>, busy: Duration) -> Result<(), Stop> {
         self.head.lease = Some(self.lease);
-        self.head.due = Some(self.engine.now() + LEASE.max(busy + MARGIN * 5));
+        // In whole seconds, so that commits in quick succession leave its place in the index alone.
+        let until = self.engine.now() + LEASE.max(busy + MARGIN * 5);
+        self.head.due = Some(Time(0) + Duration::from_secs(until.seconds().unsigned_abs() + 1));
         self.commit(work).await
     }
 
@@ -191,13 +197,18 @@ impl<'e> Session<'e> {
             // A stored run may hold an outcome that exists nowhere else, so it is worth waiting for.
             let until =
                 if self.is_stored() { self.deadline.min(self.engine.now() + LEASE) } else { Time::default() };
-            if self.engine.commit_until(&writes, until).await.map_err(Stop::Uncommitted)? {
+            if self
+                .engine
+                .commit_until(&writes, self.change.as_deref(), until)
+                .await
+                .map_err(Stop::Uncommitted)?
+            {
                 self.riders.clear();
-                (self.expect, self.taking, self.claim) = (written, None, None);
+                (self.expect, self.change, self.taking, self.claim) = (written, None, None, None);
                 self.report();
                 return Ok(());
             }
-            self.reconcile().await.map_err(|stop| {
+            Box::pin(self.reconcile()).await.map_err(|stop| {
                 if let Stop::Unavailable(cause) = stop { Stop::Uncommitted(cause) } else { stop }
             })?;
         }

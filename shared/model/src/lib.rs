@@ -11,10 +11,9 @@ pub mod request;
 mod snapshot;
 pub mod source;
 mod suggest;
-mod table;
 pub mod vocab;
 
 pub use actor::{Actor, ActorKind};
 pub use definitions::*;
-pub use snapshot::{Snapshot, SnapshotError};
+pub use snapshot::{ReadPart, Snapshot, SnapshotError};
 pub use suggest::nearest;

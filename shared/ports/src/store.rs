@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use bytes::Bytes;
 
-use crate::{Time, Unavailable};
+use crate::{Time, Unavailable, graph::Change};
 
 /// The most writes in one commit.
 pub const MAX_WRITES: usize = 25;
@@ -108,4 +108,16 @@ pub trait Store: Send + Sync {
 
     /// Fewer than `limit` means that there are no more. An index may lag behind commits.
     async fn list(&self, range: &Range) -> Result<Vec<Listed>, Unavailable>;
+
+    /// Only for a store whose database holds the graph too.
+    fn joint(&self) -> Option<&dyn Joint> {
+        None
+    }
+}
+
+/// A store and a graph that can be written in one commit, which spares a run the commit before its write.
+#[async_trait]
+pub trait Joint: Send + Sync {
+    /// As [`Store::commit`], and the change is made if and only if the writes are.
+    async fn commit_with(&self, writes: &[Write], change: &Change) -> Result<(), CommitError>;
 }

@@ -25,7 +25,7 @@ impl Serialize for Term {
                 Datatype::Other(iri) => return serializer.collect_str(&format_args!("^{iri} {text}")),
             },
         };
-        serializer.collect_str(&format_args!("{tag}{}", self.text()))
+        serializer.serialize_str(&[tag.encode_utf8(&mut [0; 4]), self.text()].concat())
     }
 }
 

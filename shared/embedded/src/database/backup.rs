@@ -47,12 +47,14 @@ impl Database {
         self.shared.check().map_err(|cause| io::Error::other(cause.0))?;
         let (reader, frozen, active) = {
             let state = self.shared.state.lock();
-            (state.reader.clone(), state.frozen.clone(), state.active.clone())
+            let active = state.active.entries().map(|(key, value)| (key.clone(), value.cloned()));
+            (state.reader.clone(), state.frozen.clone(), active.collect::<Vec<_>>())
         };
         let mut parts = Parts { out, part: Vec::new() };
         reader.each(|key, value| parts.add(key, Some(value)))?;
-        for (key, value) in frozen.iter().flat_map(|(layer, _)| layer.entries()).chain(active.entries()) {
-            parts.add(key, value)?;
+        let active = active.iter().map(|(key, value)| (key, value.as_ref()));
+        for (key, value) in frozen.iter().flat_map(|(layer, _)| layer.entries()).chain(active) {
+            parts.add(key, value.map(AsRef::as_ref))?;
         }
         journal::encode(&mut parts.part, RESTORED, Some(&[]));
         parts.send()?;
@@ -89,7 +91,7 @@ impl Database {
             return Ok(Some(Time(time)));
         }
         let written = self.write(|transaction| {
-            transaction.put(RESTORED, now.0.to_le_bytes().to_vec());
+            transaction.put(RESTORED, &now.0.to_le_bytes());
             Ok::<_, Unavailable>(())
         })?;
         self.sync(written).await.map(|()| Some(now))

@@ -2,11 +2,15 @@
 
 use std::{
     io,
+    iter::Peekable,
+    ops::Bound,
     path::{Path, PathBuf},
 };
 
 use bytes::Bytes;
-use redb::{DatabaseError, ReadOnlyTable, ReadableDatabase, ReadableTable, TableDefinition};
+use redb::{
+    CursorError, DatabaseError, ReadOnlyTable, ReadableDatabase, ReadableTable, Table, TableDefinition,
+};
 
 use super::{
     OpenError,
@@ -19,6 +23,8 @@ const ABOUT: TableDefinition<&str, u64> = TableDefinition::new("about");
 const FORMAT: u64 = 1;
 /// The system's own cache holds the rest.
 const CACHE: usize = 16 << 20;
+/// Scattered keys are cheaper one by one, so this many are written that way before another gap is tried.
+const BETWEEN_GAPS: usize = 32;
 
 pub(super) struct File(redb::Database);
 
@@ -55,11 +61,17 @@ impl File {
         transaction.set_quick_repair(true);
         {
             let (mut entries, mut about) = (transaction.open_table(ENTRIES)?, transaction.open_table(ABOUT)?);
-            for (key, value) in layer.entries() {
-                match value {
-                    Some(value) => entries.insert(key, value)?,
-                    None => entries.remove(key)?,
-                };
+            let mut writes: Vec<_> = layer.entries().map(|(key, value)| (&**key, value)).collect();
+            writes.sort_unstable_by_key(|(key, _)| *key);
+            let mut writes = writes.into_iter().peekable();
+            while writes.peek().is_some() {
+                fill_gap(&mut entries, &mut writes)?;
+                for (key, value) in writes.by_ref().take(BETWEEN_GAPS) {
+                    match value {
+                        Some(value) => entries.insert(key, &**value)?,
+                        None => entries.remove(key)?,
+                    };
+                }
             }
             about.insert("format", FORMAT)?;
             about.insert("generation", generation)?;
@@ -67,6 +79,24 @@ impl File {
         transaction.commit()?;
         Ok(Reader(self.0.begin_read()?.open_table(ENTRIES)?))
     }
+}
+
+/// Inserts writes for as long as they fall between the same two entries, as those with a new run's id do.
+/// That builds full pages, without going down the tree for each.
+fn fill_gap<'w>(
+    entries: &mut Table<'_, &'static [u8], &'static [u8]>,
+    writes: &mut Peekable<impl Iterator<Item = (&'w [u8], Option<&'w Bytes>)>>,
+) -> Result<(), redb::Error> {
+    let Some(&(first, Some(_))) = writes.peek() else { return Ok(()) };
+    let mut gap = entries.lower_bound_mut(Bound::Included(first))?;
+    while let Some(&(key, Some(value))) = writes.peek() {
+        match gap.insert_before(key, &**value) {
+            Err(CursorError::UnorderedKey) => break,
+            other => other?,
+        }
+        writes.next();
+    }
+    Ok(gap.close()?)
 }
 
 impl Reader {

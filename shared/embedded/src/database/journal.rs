@@ -7,17 +7,17 @@
 
 use std::{
     fs::{File, OpenOptions},
-    io::{self, Read, Seek, SeekFrom, Write},
+    io::{self, IoSlice, Read, Seek, SeekFrom, Write},
+    iter,
     path::Path,
 };
 
-use bytes::{Buf, Bytes};
+use bytes::{Buf, BufMut, Bytes};
 
 /// A generation ends once it is this long, which bounds both memory and the work of a restart.
-pub(super) const GENERATION: u64 = 12 << 20;
+pub(super) const GENERATION: u64 = 8 << 20;
 /// A file grows by this much at a time, filled with zeros.
 const GROWTH: u64 = 1 << 20;
-const HEADER: usize = 8 + 8 + 4;
 const DELETED: u32 = u32::MAX;
 
 pub(super) struct Journal {
@@ -26,16 +26,19 @@ pub(super) struct Journal {
     generation: u64,
     position: u64,
     allocated: u64,
-    frame: Vec<u8>,
 }
 
 /// Keys and values are far below 4 GiB: no request or response can be as large.
-pub(super) fn encode(out: &mut Vec<u8>, key: &[u8], value: Option<&[u8]>) {
+pub(super) fn encode(out: &mut impl BufMut, key: &[u8], value: Option<&[u8]>) {
     let length = |bytes: &[u8]| u32::try_from(bytes.len()).unwrap_or(DELETED - 1);
-    out.extend(length(key).to_le_bytes());
-    out.extend(value.map_or(DELETED, length).to_le_bytes());
-    out.extend_from_slice(key);
-    out.extend_from_slice(value.unwrap_or_default());
+    out.put_u32_le(length(key));
+    out.put_u32_le(value.map_or(DELETED, length));
+    out.put_slice(key);
+    out.put_slice(value.unwrap_or_default());
+}
+
+pub(super) fn size(transactions: &[Bytes]) -> u64 {
+    transactions.iter().map(|writes| writes.len() as u64).sum()
 }
 
 fn take(bytes: &mut Bytes, length: u64) -> Option<Bytes> {
@@ -75,13 +78,8 @@ impl Journal {
             io::Result::Ok(file)
         };
         let (first, second) = (read(checkpointed + 1)?, read(checkpointed + 2)?);
-        let mut journal = Self {
-            files: [second, first],
-            generation: checkpointed + 2,
-            position: 0,
-            allocated: 0,
-            frame: Vec::new(),
-        };
+        let mut journal =
+            Self { files: [second, first], generation: checkpointed + 2, position: 0, allocated: 0 };
         journal.turn()?;
         Ok(journal)
     }
@@ -104,17 +102,26 @@ impl Journal {
     }
 
     /// Durable when it returns.
-    pub fn append(&mut self, writes: &[u8]) -> io::Result<()> {
+    pub fn append(&mut self, transactions: &[Bytes]) -> io::Result<()> {
         let [file, _] = &mut self.files;
-        self.frame.clear();
-        self.frame.shrink_to(GROWTH as usize);
-        self.frame.reserve(HEADER + writes.len());
-        self.frame.extend((writes.len() as u64).to_le_bytes());
-        self.frame.extend(self.generation.to_le_bytes());
-        self.frame.extend(crc32fast::hash(writes).to_le_bytes());
-        self.frame.extend_from_slice(writes);
-        file.write_all(&self.frame)?;
-        self.position += self.frame.len() as u64;
+        let (length, mut sum) = (size(transactions), crc32fast::Hasher::new());
+        transactions.iter().for_each(|writes| sum.update(writes));
+        let header =
+            [&length.to_le_bytes()[..], &self.generation.to_le_bytes(), &sum.finalize().to_le_bytes()]
+                .concat();
+        let mut frame: Vec<_> = iter::once(&*header)
+            .chain(transactions.iter().map(|writes| &**writes))
+            .map(IoSlice::new)
+            .collect();
+        let mut rest = frame.as_mut_slice();
+        while !rest.is_empty() {
+            match file.write_vectored(rest) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                written => IoSlice::advance_slices(&mut rest, written?),
+            }
+        }
+        self.position += header.len() as u64 + length;
         if self.position > self.allocated {
             io::copy(&mut io::repeat(0).take(GROWTH), file)?;
             self.allocated = self.position + GROWTH;

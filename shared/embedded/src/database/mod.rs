@@ -17,9 +17,10 @@ use std::{
     thread::JoinHandle,
 };
 
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use ontact_ports::Unavailable;
 use parking_lot::{Condvar, Mutex};
+use smallvec::SmallVec;
 use tokio::sync::{oneshot, watch};
 
 use self::{
@@ -27,6 +28,9 @@ use self::{
     journal::Journal,
     layer::Layer,
 };
+
+/// The arena is allocated in pieces of this size.
+const ARENA: usize = 64 << 10;
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
@@ -49,8 +53,11 @@ struct State {
     /// On its way into the file, with the journal generation that it completes.
     frozen: Option<(Arc<Layer>, u64)>,
     reader: Arc<Reader>,
-    /// The writes that the journal doesn't have yet.
-    unwritten: Vec<u8>,
+    /// Where the next writes are encoded. The layers' keys and values are slices of it, so that nothing which
+    /// lasts lies among a run's small, short-lived allocations.
+    arena: BytesMut,
+    /// The transactions that the journal doesn't have yet.
+    unwritten: Vec<Bytes>,
     last: Sequence,
     durable: Sequence,
     waiting: Vec<(Sequence, oneshot::Sender<()>)>,
@@ -100,6 +107,7 @@ impl Database {
             active: Layer::default(),
             frozen: None,
             reader: Arc::new(reader),
+            arena: BytesMut::with_capacity(ARENA),
             unwritten: Vec::new(),
             last: Sequence::default(),
             durable: Sequence::default(),
@@ -150,7 +158,7 @@ impl Database {
         Ok((keys.iter().zip(layered).map(value).collect::<Result<_, _>>().map_err(unreadable)?, newest))
     }
 
-    /// Up to `limit` entries that lie strictly between two keys.
+    /// Up to `limit` entries that lie strictly between two keys, which have the same first byte.
     pub(crate) fn scan(
         &self,
         above: &[u8],
@@ -177,8 +185,11 @@ impl Database {
             let end = if descending { ends.max() } else { ends.min() };
             let reached =
                 |key: &Bytes| end.as_ref().is_none_or(|end| if descending { key >= end } else { key <= end });
-            let merged: std::collections::BTreeMap<_, _> =
-                sources.into_iter().flatten().filter(|(key, _)| reached(key)).collect();
+            // Newest first, and the sort is stable, so the newest of each key is the one that stays.
+            let mut merged: Vec<_> =
+                sources.into_iter().rev().flatten().filter(|(key, _)| reached(key)).collect();
+            merged.sort_by(|(this, _), (that, _)| this.cmp(that));
+            merged.dedup_by(|(this, _), (that, _)| this == that);
             let live = merged.into_iter().filter_map(|(key, value)| Some((key, value?)));
             if descending {
                 found.extend(live.rev())
@@ -219,13 +230,17 @@ impl Database {
     ) -> Result<Sequence, E> {
         self.shared.check()?;
         let mut state = self.shared.state.lock();
-        let mut transaction = Transaction { state: &state, writes: Vec::with_capacity(16) };
-        change(&mut transaction)?;
-        let writes = transaction.writes;
-        state.last.0 += 1;
+        let arena = std::mem::take(&mut state.arena);
+        let mut transaction = Transaction { state: &state, arena, are_new: SmallVec::new() };
+        let outcome = change(&mut transaction);
+        let (mut arena, are_new) = (transaction.arena, transaction.are_new);
+        let mut writes = arena.split().freeze();
+        state.arena = arena;
+        outcome?;
         let State { active, unwritten, last, .. } = &mut *state;
-        for (key, value, is_new) in writes {
-            journal::encode(unwritten, &key, value.as_deref());
+        last.0 += 1;
+        unwritten.push(writes.clone());
+        for ((key, value), is_new) in std::iter::from_fn(|| journal::next_write(&mut writes)).zip(are_new) {
             active.set(key, value, is_new, *last);
         }
         Ok(*last)
@@ -266,7 +281,9 @@ impl State {
 /// Its reads don't see its own writes.
 pub(crate) struct Transaction<'a> {
     state: &'a State,
-    writes: Vec<(Bytes, Option<Bytes>, bool)>,
+    arena: BytesMut,
+    /// For each write in the arena.
+    are_new: SmallVec<[bool; 32]>,
 }
 
 impl Transaction<'_> {
@@ -276,16 +293,24 @@ impl Transaction<'_> {
             .map_or_else(|| self.state.reader.get(key).map_err(unreadable), |(value, _)| Ok(value))
     }
 
-    pub fn put(&mut self, key: impl Into<Bytes>, value: impl Into<Bytes>) {
-        self.writes.push((key.into(), Some(value.into()), false));
+    pub fn put(&mut self, key: &[u8], value: &[u8]) {
+        self.write(key, Some(value), false);
     }
 
     /// For a key that is known to be absent. If it is soon deleted, the file never hears of it.
-    pub fn put_new(&mut self, key: impl Into<Bytes>, value: impl Into<Bytes>) {
-        self.writes.push((key.into(), Some(value.into()), true));
+    pub fn put_new(&mut self, key: &[u8], value: &[u8]) {
+        self.write(key, Some(value), true);
     }
 
-    pub fn delete(&mut self, key: impl Into<Bytes>) {
-        self.writes.push((key.into(), None, false));
+    pub fn delete(&mut self, key: &[u8]) {
+        self.write(key, None, false);
+    }
+
+    fn write(&mut self, key: &[u8], value: Option<&[u8]>, is_new: bool) {
+        if !self.arena.try_reclaim(key.len() + value.map_or(0, <[u8]>::len) + 8) {
+            self.arena.reserve(ARENA);
+        }
+        journal::encode(&mut self.arena, key, value);
+        self.are_new.push(is_new);
     }
 }

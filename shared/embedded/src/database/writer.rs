@@ -7,7 +7,7 @@ use tokio::sync::oneshot;
 
 use super::{
     Sequence, Shared,
-    journal::{GENERATION, Journal},
+    journal::{self, GENERATION, Journal},
 };
 
 /// How many lone syncs it takes to believe that the crowd has gone.
@@ -88,16 +88,17 @@ impl Shared {
         if self.check().is_err() {
             return state.waiting.clear();
         }
-        let capacity = state.unwritten.len().min(1 << 16);
-        let (writes, last) = (mem::replace(&mut state.unwritten, Vec::with_capacity(capacity)), state.last);
-        let turns = journal.length() + writes.len() as u64 > GENERATION && state.frozen.is_none();
+        let (writes, last) = (mem::replace(&mut state.unwritten, Vec::with_capacity(32)), state.last);
+        let size = journal::size(&writes);
+        let turns = journal.length() + size > GENERATION && state.frozen.is_none();
         if turns {
-            state.frozen = Some((Arc::new(mem::take(&mut state.active)), journal.generation()));
+            let next = state.active.successor();
+            state.frozen = Some((Arc::new(mem::replace(&mut state.active, next)), journal.generation()));
             self.layers_changed.notify_all();
         }
         drop(state);
 
-        let appended = if writes.is_empty() { Ok(()) } else { journal.append(&writes) };
+        let appended = if size == 0 { Ok(()) } else { journal.append(&writes) };
         if let Err(cause) = appended.and_then(|()| if turns { journal.turn() } else { Ok(()) }) {
             return self.fail(cause);
         }

@@ -13,7 +13,7 @@ use ontact_rdf::{
 };
 
 use super::layout::{self, DATA, PROVENANCE, Record, Space};
-use crate::database::Database;
+use crate::database::{Database, after_all};
 
 const PROV: &str = "http://www.w3.org/ns/prov#";
 
@@ -42,25 +42,28 @@ fn by_scan<'a>(database: &'a Database, space: Space, prefix: &str, pattern: Patt
     }))
 }
 
-fn by_index<'a>(database: &'a Database, space: Space, predicate: Iri, pattern: Pattern) -> Found<'a> {
-    let subjects = database
-        .under(space.index_prefix(&predicate, pattern.object.as_ref()))
-        .map(|entry| Ok(layout::subject_of_index(&entry?.0)));
-    if let Some(object) = pattern.object.clone() {
-        return Box::new(subjects.map(move |subject| Ok(Triple::new(subject?, &predicate, object.clone()))));
-    }
-    // The index has a subject once for each of its values. Only those with several need be remembered.
-    let mut seen = OrderedSet::default();
-    Box::new(subjects.flat_map(move |subject: Result<Iri, _>| {
-        spread(subject.and_then(|subject| {
-            if seen.contains(&subject) {
-                return Ok(Vec::new());
-            }
-            let triples = of_subject(database, space, &subject, &pattern)?;
-            seen.extend((triples.len() > 1).then_some(subject));
-            Ok(triples)
-        }))
+/// Only the index of the data graph can do without an `object`.
+fn by_index(database: &Database, space: Space, predicate: Iri, object: Option<Term>) -> Found<'_> {
+    Box::new(database.under(space.index_prefix(&predicate, object.as_ref())).map(move |entry| {
+        let (key, value) = entry?;
+        let object = object.clone().map_or_else(|| layout::decode_object(&value), Ok)?;
+        Ok(Triple::new(layout::subject_of_index(&key), &predicate, object))
     }))
+}
+
+/// Looks under each predicate that the index has, since those are few.
+fn referrers(database: &Database, object: &Term) -> Result<OrderedSet<Iri>, Unavailable> {
+    let (hash, mut above, mut subjects) =
+        (layout::object_hash(object), DATA.index_start(), OrderedSet::default());
+    let end = after_all(&above);
+    while let Some((key, _)) = database.scan(&above, &end, false, 1)?.pop() {
+        let predicate = layout::predicate_of_index(&key);
+        for entry in database.under(predicate.iter().copied().chain(hash.clone()).collect()) {
+            subjects.insert(layout::subject_of_index(&entry?.0));
+        }
+        above = after_all(predicate);
+    }
+    Ok(subjects)
 }
 
 pub(super) fn in_data(database: &Database, pattern: Pattern) -> Found<'_> {
@@ -69,8 +72,16 @@ pub(super) fn in_data(database: &Database, pattern: Pattern) -> Found<'_> {
             Box::new(spread(of_subject(database, DATA, subject, &pattern)).into_iter())
         }
         (Some(_), _) => Box::new(iter::empty()),
-        (None, Some(predicate)) => by_index(database, DATA, predicate, pattern),
-        (None, None) => by_scan(database, DATA, "", pattern),
+        (None, Some(predicate)) => by_index(database, DATA, predicate, pattern.object),
+        (None, None) => match pattern.object.as_ref().map(|object| referrers(database, object)) {
+            Some(Ok(subjects)) => Box::new(
+                subjects
+                    .into_iter()
+                    .flat_map(move |subject| spread(of_subject(database, DATA, &subject, &pattern))),
+            ),
+            Some(Err(error)) => Box::new(iter::once(Err(error))),
+            None => by_scan(database, DATA, "", pattern),
+        },
     }
 }
 
@@ -81,8 +92,8 @@ fn in_provenance(database: &Database, pattern: Pattern) -> Found<'_> {
         }
         (Some(_), _) => return Box::new(iter::empty()),
         (None, None) => return by_scan(database, PROVENANCE, "", pattern),
-        (None, Some(predicate)) if predicate == rdf::SUBJECT => {
-            return by_index(database, PROVENANCE, predicate, pattern);
+        (None, Some(predicate)) if predicate == rdf::SUBJECT && pattern.object.is_some() => {
+            return by_index(database, PROVENANCE, predicate, pattern.object);
         }
         (None, Some(predicate)) => predicate,
     };

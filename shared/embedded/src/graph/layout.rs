@@ -3,7 +3,7 @@
 //! | Key | Value |
 //! |---|---|
 //! | `e` subject | a [`Record`] of the data graph |
-//! | `x` hash of predicate, hash of object, subject | nothing: one for each triple of the data graph |
+//! | `x` hash of predicate, hash of object, subject | the object: one for each triple of the data graph |
 //! | `p` subject | a [`Record`] of the provenance graph |
 //! | `q` as `x` | nothing: one for each `rdf:subject` triple of the provenance graph |
 //! | `u` hash of predicate, and for `rdf:type` of object | nothing: the provenance graph has such triples |
@@ -26,18 +26,21 @@ pub(super) struct Space {
 pub(super) const DATA: Space = Space { entities: b'e', index: b'x' };
 pub(super) const PROVENANCE: Space = Space { entities: b'p', index: b'q' };
 
+pub(super) fn object_hash(object: &Term) -> impl Iterator<Item = u8> + Clone + use<> {
+    let encoded = postcard::to_extend(object, Vec::with_capacity(128)).unwrap_or_default();
+    <[u8; blake3::OUT_LEN]>::from(blake3::hash(&encoded)).into_iter().take(OBJECT_HASH)
+}
+
+/// What an index key shares with all the others of its predicate.
+pub(super) fn predicate_of_index(key: &[u8]) -> &[u8] {
+    key.get(..1 + PREDICATE_HASH).unwrap_or(key)
+}
+
 fn hashed(first: u8, predicate: &Iri, object: Option<&Term>, rest: &[u8]) -> Vec<u8> {
     let mut key = Vec::with_capacity(1 + PREDICATE_HASH + OBJECT_HASH + rest.len());
     key.push(first);
     key.extend(blake3::hash(predicate.as_str().as_bytes()).as_bytes().iter().take(PREDICATE_HASH));
-    if let Some(object) = object {
-        key.extend(
-            blake3::hash(&postcard::to_stdvec(object).unwrap_or_default())
-                .as_bytes()
-                .iter()
-                .take(OBJECT_HASH),
-        );
-    }
+    key.extend(object.map(object_hash).into_iter().flatten());
     key.extend_from_slice(rest);
     key
 }
@@ -57,6 +60,11 @@ impl Space {
 
     pub fn index_prefix(self, predicate: &Iri, object: Option<&Term>) -> Vec<u8> {
         hashed(self.index, predicate, object, &[])
+    }
+
+    /// Below every key of the index.
+    pub fn index_start(self) -> Vec<u8> {
+        vec![self.index]
     }
 }
 
@@ -84,13 +92,21 @@ fn damaged(error: postcard::Error) -> Unavailable {
     Unavailable(format!("an entity in the data folder is damaged: {error}"))
 }
 
+pub(super) fn encode_object(object: &Term) -> Result<Vec<u8>, Unavailable> {
+    encode(object)
+}
+
+pub(super) fn decode_object(value: &[u8]) -> Result<Term, Unavailable> {
+    postcard::from_bytes(value).map_err(damaged)
+}
+
 /// A record with no stamps.
-pub(super) fn encode_plain(entity: &Entity) -> Result<Bytes, Unavailable> {
+pub(super) fn encode_plain(entity: &Entity) -> Result<Vec<u8>, Unavailable> {
     encode(&(entity, Time::default(), Vec::<(Iri, Time)>::new()))
 }
 
-fn encode(record: &impl Serialize) -> Result<Bytes, Unavailable> {
-    Ok(Bytes::copy_from_slice(&postcard::to_extend(record, Vec::with_capacity(1024)).map_err(damaged)?))
+fn encode(record: &impl Serialize) -> Result<Vec<u8>, Unavailable> {
+    postcard::to_extend(record, Vec::with_capacity(1024)).map_err(damaged)
 }
 
 impl Record {
@@ -98,7 +114,7 @@ impl Record {
         value.map_or_else(|| Ok(Self::default()), |value| postcard::from_bytes(&value).map_err(damaged))
     }
 
-    pub fn encode(&self) -> Result<Bytes, Unavailable> {
+    pub fn encode(&self) -> Result<Vec<u8>, Unavailable> {
         encode(self)
     }
 

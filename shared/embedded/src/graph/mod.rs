@@ -1,5 +1,6 @@
 //! The graph, in the database.
 
+mod change;
 mod dataset;
 mod layout;
 
@@ -10,17 +11,16 @@ use ontact_ports::{
     graph::{Change, Definitions, Stored},
 };
 use ontact_rdf::{
-    Entity, Facts, Iri, OrderedMap, OrderedSet, Term, Triple,
+    Facts, Iri, OrderedSet, Term, Triple,
     sparql::{self, Answer, Limits, Pattern},
-    vocab::rdf,
 };
 use parking_lot::Mutex;
 
-use self::layout::{DATA, PROVENANCE, Record};
-use crate::database::{Database, Transaction};
+use self::layout::{DATA, Record};
+use crate::database::Database;
 
 pub struct LocalGraph {
-    database: Arc<Database>,
+    pub(crate) database: Arc<Database>,
     /// The keys of [`layout::used`] that are known to be stored.
     used: Mutex<OrderedSet<(Iri, Option<Term>)>>,
 }
@@ -39,92 +39,16 @@ impl LocalGraph {
             for (subject, entity) in
                 facts.entities().filter_map(|(subject, entity)| Some((subject.as_iri()?, entity)))
             {
-                entity.pairs().for_each(|(property, value)| {
-                    transaction.put_new(DATA.index_key(property, value, subject), &[][..])
-                });
-                transaction.put(
-                    DATA.entity_key(subject),
-                    Record { entity: entity.clone(), ..Record::default() }.encode()?,
-                );
+                for (property, value) in entity.pairs() {
+                    transaction
+                        .put_new(&DATA.index_key(property, value, subject), &layout::encode_object(value)?);
+                }
+                transaction.put(&DATA.entity_key(subject), &layout::encode_plain(entity)?);
             }
             Ok::<_, Unavailable>(())
         })?;
         self.database.sync(written).await.map(|()| true)
     }
-
-    /// Provenance is only added to, and is indexed only by what it is about: each run writes a dozen
-    /// triples that few will ever search for.
-    fn add_provenance(
-        &self,
-        transaction: &mut Transaction<'_>,
-        subject: &Iri,
-        entity: &Entity,
-    ) -> Result<(), Unavailable> {
-        let mut used = self.used.lock();
-        for (property, value) in entity.pairs() {
-            if *property == rdf::SUBJECT {
-                transaction.put(PROVENANCE.index_key(property, value, subject), &[][..]);
-            }
-            let term = (property.clone(), (*property == rdf::TYPE).then(|| value.clone()));
-            if !used.contains(&term) {
-                let key = layout::used(property, term.1.as_ref());
-                match transaction.get(&key)? {
-                    Some(_) => _ = used.insert(term),
-                    None => transaction.put(key, &[][..]),
-                }
-            }
-        }
-        let key = PROVENANCE.entity_key(subject);
-        let value = match transaction.get(&key)? {
-            Some(old) => {
-                let mut record = Record::decode(Some(old))?;
-                record.entity.merge(entity);
-                record.encode()?
-            }
-            None => layout::encode_plain(entity)?,
-        };
-        transaction.put(key, value);
-        Ok(())
-    }
-}
-
-/// The entities that one change touches, as they were and as they will be.
-struct Touched<'c>(OrderedMap<&'c Iri, (Entity, Record)>);
-
-impl<'c> Touched<'c> {
-    fn record(
-        &mut self,
-        transaction: &Transaction<'_>,
-        subject: &'c Iri,
-    ) -> Result<&mut Record, Unavailable> {
-        if !self.0.contains_key(subject) {
-            let record = Record::decode(transaction.get(&DATA.entity_key(subject))?)?;
-            self.0.insert(subject, (record.entity.clone(), record));
-        }
-        Ok(&mut self.0.entry(subject).or_default().1)
-    }
-
-    fn write(self, transaction: &mut Transaction<'_>) -> Result<(), Unavailable> {
-        for (subject, (before, record)) in self.0 {
-            for (property, value) in only_in(&before, &record.entity) {
-                transaction.delete(DATA.index_key(property, value, subject));
-            }
-            for (property, value) in only_in(&record.entity, &before) {
-                transaction.put_new(DATA.index_key(property, value, subject), &[][..]);
-            }
-            transaction.put(DATA.entity_key(subject), record.encode()?);
-        }
-        Ok(())
-    }
-}
-
-fn only_in<'e>(this: &'e Entity, other: &'e Entity) -> impl Iterator<Item = (&'e Iri, &'e Term)> {
-    this.properties().filter(|(property, values)| other.values(property) != *values).flat_map(
-        |(property, values)| {
-            let others: OrderedSet<&Term> = other.values(property).iter().collect();
-            values.iter().filter(move |value| !others.contains(value)).map(move |value| (property, value))
-        },
-    )
 }
 
 #[async_trait]
@@ -179,35 +103,7 @@ impl Graph for LocalGraph {
     }
 
     async fn apply(&self, change: &Change) -> Result<(), Unavailable> {
-        let apply = |transaction: &mut Transaction<'_>| {
-            let mut touched = Touched(OrderedMap::default());
-            for (triple, adds) in
-                change.remove.iter().map(|t| (t, false)).chain(change.add.iter().map(|t| (t, true)))
-            {
-                let Some(subject) = triple.subject.as_iri() else { continue };
-                let entity = &mut touched.record(transaction, subject)?.entity;
-                if adds {
-                    entity.insert(&triple.predicate, triple.object.clone());
-                } else {
-                    entity.remove(&triple.predicate, &triple.object);
-                }
-            }
-            for assignment in &change.assign {
-                touched.record(transaction, &assignment.subject)?.assign(assignment);
-            }
-            if let Some((subject, stamp)) = &change.locked {
-                let record = touched.record(transaction, subject)?;
-                record.locked = record.locked.max(*stamp);
-            }
-            touched.write(transaction)?;
-            let provenance = change
-                .provenance
-                .entities()
-                .filter_map(|(subject, entity)| Some((subject.as_iri()?, entity)));
-            provenance
-                .into_iter()
-                .try_for_each(|(subject, entity)| self.add_provenance(transaction, subject, entity))
-        };
-        self.database.write(apply).map(drop)
+        let prepared = self.prepare(change)?;
+        self.database.write(|transaction| prepared.apply(transaction)).map(drop)
     }
 }

@@ -46,7 +46,7 @@ pub(super) fn assemble(
     url: &str,
     mut built: request::Request,
     credential: Option<Credential>,
-    key: &str,
+    key: Option<&str>,
 ) -> Result<HttpRequest, String> {
     if let Some(Credential::Query(name, secret)) = &credential {
         built.add_query(name, secret.expose());
@@ -64,7 +64,7 @@ pub(super) fn assemble(
         .idempotency_header
         .as_deref()
         .filter(|_| !matches!(call.method.as_str(), "GET" | "HEAD"))
-        .map(|name| (name, key));
+        .zip(key);
     let credential = if let Some(Credential::Header(name, secret)) = &credential {
         Some((name.as_str(), secret.expose()))
     } else {

@@ -10,29 +10,41 @@ use ontact_ports::Time;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{agent::healing::diagnose, records::Failure};
+use crate::{
+    agent::healing::diagnose,
+    records::{Failure, is_default},
+};
 
 /// The attempts so far at one call.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Attempts {
+    #[serde(skip_serializing_if = "is_default")]
     pub count: u32,
     /// When the first was sent, which starts the idempotency window.
+    #[serde(skip_serializing_if = "is_default")]
     pub first: Option<Time>,
     /// The intent to send is on record, and the outcome isn't.
     pub in_flight: bool,
     /// One of them may have happened.
+    #[serde(skip_serializing_if = "is_default")]
     pub doubt: bool,
     /// The system didn't answer one of them, so it may still land.
+    #[serde(skip_serializing_if = "is_default")]
     pub unanswered: bool,
     /// A 401 has had its one fresh credential.
+    #[serde(skip_serializing_if = "is_default")]
     pub refreshed: bool,
+    #[serde(skip_serializing_if = "is_default")]
     pub not_before: Time,
     /// Goes into the idempotency key. It rises only when an operator restarts a call that is known not to
     /// have happened, since the system may remember its refusal under the old key.
+    #[serde(skip_serializing_if = "is_default")]
     pub round: u32,
     /// How the last one ended.
+    #[serde(skip_serializing_if = "is_default")]
     pub error: String,
+    #[serde(skip_serializing_if = "is_default")]
     pub status: Option<u16>,
     /// The next page, by the last one's `Link` header.
     #[serde(skip)]

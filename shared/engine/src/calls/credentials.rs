@@ -49,15 +49,14 @@ impl Engine {
     }
 
     pub(super) fn url<'a>(&'a self, name: &str, system: &'a System) -> Result<&'a str, Fault> {
-        let variable = variable_name("ONTACT_SYSTEM_", name, "_URL");
-        let url = self
-            .settings
-            .system_urls
-            .get(&variable)
+        let (variable, urls) = (|| variable_name("ONTACT_SYSTEM_", name, "_URL"), &self.settings.system_urls);
+        let url = (!urls.is_empty())
+            .then(|| urls.get(&variable()))
+            .flatten()
             .or(system.url.as_ref())
             .map(|url| url.trim().trim_end_matches('/'));
         url.ok_or_else(|| {
-            Fault::failed("unresolved", format!("the system {name} has no URL; set {variable}"))
+            Fault::failed("unresolved", format!("the system {name} has no URL; set {}", variable()))
         })
     }
 

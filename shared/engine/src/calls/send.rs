@@ -41,13 +41,13 @@ pub(crate) struct Dial<'a> {
 }
 
 impl<'a> Dial<'a> {
-    /// `key` is the call's idempotency key, and `cursor` names a page after the first. Nothing is sent to the system itself.
+    /// `key` is the call's idempotency key, if its system takes one, and `cursor` names a page after the first. Nothing is sent to the system itself.
     pub async fn prepare(
         engine: &'a Engine,
         snapshot: &'a Snapshot,
         call: &'a Call,
         scope: Scope<'_>,
-        key: &str,
+        key: Option<&str>,
         cursor: Option<&Value>,
     ) -> Result<Self, Fault> {
         let system = Engine::system(snapshot, call)?;

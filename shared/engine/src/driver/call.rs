@@ -65,16 +65,19 @@ impl Driver<'_> {
             Ok(pass) => pass,
             Err(later) => return Ok(Made::NotYet(Flow::Pause(later, job.lane))),
         };
-        let key = idempotency_key(&self.session, job, attempts.round);
+        let key =
+            system.idempotency_header.as_ref().map(|_| idempotency_key(&self.session, job, attempts.round));
         let scope = sources(self).ok_or_else(super::astray)?;
-        let dial = match Dial::prepare(engine, job.snapshot, job.call, scope, &key, job.cursor.as_ref()).await
-        {
-            Err(crate::road::Fault::Failed(failure)) => {
-                self.target.attempts.error = failure.message;
-                return Ok(made(self.target.attempts.give_up(&job.rules)));
-            }
-            other => other?,
-        };
+        let dial =
+            match Dial::prepare(engine, job.snapshot, job.call, scope, key.as_deref(), job.cursor.as_ref())
+                .await
+            {
+                Err(crate::road::Fault::Failed(failure)) => {
+                    self.target.attempts.error = failure.message;
+                    return Ok(made(self.target.attempts.give_up(&job.rules)));
+                }
+                other => other?,
+            };
 
         let (before, cancelled) = (self.target.attempts.clone(), self.session.head.signals.cancel.is_some());
         if job.durable {
@@ -91,10 +94,9 @@ impl Driver<'_> {
             }
         }
         let verdict = dial.send(pass, &mut self.target.attempts, &job.rules).await;
-        let detail = format!(
-            "{} {} {}: {}",
-            job.call.system, job.call.method, job.call.path, self.target.attempts.error
-        );
+        let detail =
+            [&job.call.system, " ", &job.call.method, " ", &job.call.path, ": ", &self.target.attempts.error]
+                .concat();
         let setback = match verdict {
             Verdict::Done(_) => None,
             Verdict::Again => Some(Setback::Retry),

@@ -27,7 +27,7 @@ impl Driver<'_> {
         }
         let frame = top(&mut self.target)?;
         if frame.listing().is_ok_and(|listing| listing.complete) {
-            return self.end_listing(action, saga).await;
+            return Box::pin(self.end_listing(action, saga)).await;
         }
         let (subject, serial) = (frame.invocation.subject.clone(), frame.serial);
         let producer = Producer { snapshot, action, subject: subject.as_ref() };
@@ -39,7 +39,9 @@ impl Driver<'_> {
             Err(failure) => Err(Halt::Failed(failure)),
         };
         let mut conclusion = match judged {
-            Err(Halt::Failed(failure)) => return self.heal(snapshot, (action, saga), failure).await,
+            Err(Halt::Failed(failure)) => {
+                return Box::pin(self.heal(snapshot, (action, saga), failure)).await;
+            }
             other => other?,
         };
         if let Some(patch) = patch {
@@ -47,7 +49,7 @@ impl Driver<'_> {
         }
 
         if saga.is_listing() {
-            return self.take_page(action, saga, conclusion).await;
+            return Box::pin(self.take_page(action, saga, conclusion)).await;
         }
 
         let frame = top(&mut self.target)?;
@@ -106,7 +108,7 @@ impl Driver<'_> {
         self.engine().now().max(newest + Duration::from_micros(1))
     }
 
-    /// With an effect, what undoing it takes is committed before the graph is touched.
+    /// With an effect, what undoing it takes is committed before the graph is touched, or in the same commit.
     pub(super) async fn conclude(&mut self, conclusion: Conclusion, effect: Option<Effect>) -> Step {
         if top(&mut self.target)?.invocation.internal {
             // A completion is paid for, so it is on record before anything is done with it.
@@ -115,6 +117,7 @@ impl Driver<'_> {
         }
         // How a stored run ended is committed first too, or a crash and a cancel could give it a second ending.
         let durable = effect.is_some() || self.target.stack.len() == 1 && self.session.is_stored();
+        let joined = self.can_join().await;
         if let Some(mut effect) = effect {
             let matters = |edit: &&Edit| {
                 Some(&edit.subject) == effect.subject.as_ref() || !same_values(&edit.before, &edit.after)
@@ -129,13 +132,25 @@ impl Driver<'_> {
             self.session.head.ended = Some(self.engine().now());
         }
         top(&mut self.target)?.state = State::Writing(conclusion);
+        if joined {
+            return self.write(true).await;
+        }
         if durable {
             self.hold(Duration::ZERO).await?;
         }
         Ok(Flow::Go)
     }
 
-    pub(super) async fn write(&mut self) -> Step {
+    /// Whether the write to the graph can be part of the target's last commit. A cancel goes on to read the
+    /// graph before there is such a commit, and so does whatever called a nested invocation.
+    async fn can_join(&self) -> bool {
+        self.engine().ports.store.joint().is_some()
+            && self.target.stack.len() == 1
+            && self.session.head.signals.cancel.is_none()
+            && (!self.session.is_stored() || self.session.is_signalled().await == Ok(false))
+    }
+
+    pub(super) async fn write(&mut self, joined: bool) -> Step {
         let (engine, head, target) = (self.engine(), &self.session.head, &self.target);
         let frame = target.stack.last().ok_or_else(astray)?;
         let (State::Writing(conclusion), (action, _)) = (&frame.state, handler_of(&self.snapshot, frame)?)
@@ -162,7 +177,11 @@ impl Driver<'_> {
                 Some((Status::Succeeded, ended)),
             );
         }
-        engine.ports.graph.apply(&change).await?;
+        if joined {
+            self.session.change = Some(Box::new(change));
+        } else {
+            engine.ports.graph.apply(&change).await?;
+        }
 
         // A lock that is held during a Query is that of the Mutation which it refreshes.
         if mutated {

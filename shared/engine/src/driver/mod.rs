@@ -175,6 +175,7 @@ impl<'e> Driver<'e> {
         }
     }
 
+    /// What a plain saga doesn't do is boxed, here and below, to keep the future of every run small.
     async fn step(&mut self) -> Step {
         if let Some((task, answer)) = self.session.take_answer() {
             return self.answered(&task, answer);
@@ -183,11 +184,11 @@ impl<'e> Driver<'e> {
             return Ok(Flow::Rest);
         }
         if self.target.ending.is_some() {
-            return self.close().await;
+            return Box::pin(self.close()).await;
         }
         if self.target.undo.is_some() {
             self.session.head.status = Status::Compensating;
-            return self.undo().await;
+            return Box::pin(self.undo()).await;
         }
         if let Some(flow) = self.cancel() {
             return Ok(flow);
@@ -203,10 +204,10 @@ impl<'e> Driver<'e> {
         match frame.state {
             State::Admitting => self.admit().await,
             State::Calling { .. } => self.next_step().await,
-            State::Scripting { .. } => self.run_script().await,
-            State::Reasoning(_) => self.reason().await,
-            State::Asking(_) => self.ask_person().await,
-            State::Writing(_) => self.write().await,
+            State::Scripting { .. } => Box::pin(self.run_script()).await,
+            State::Reasoning(_) => Box::pin(self.reason()).await,
+            State::Asking(_) => Box::pin(self.ask_person()).await,
+            State::Writing(_) => self.write(false).await,
         }
     }
 
@@ -232,7 +233,7 @@ impl<'e> Driver<'e> {
                 run.head.signals.recount.insert(page);
                 true
             };
-            self.engine().signal(&run_key(&self.session.head.run.id), Lane::Work, recount).await?;
+            Box::pin(self.engine().signal(&run_key(&self.session.head.run.id), Lane::Work, recount)).await?;
         }
         self.engine().keep(&self.snapshot).await?;
         self.session.rest(WorkRef::Target(&self.target)).await

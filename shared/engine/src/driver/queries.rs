@@ -209,7 +209,7 @@ async fn fetch(
                 run: Some(&run.id),
                 ..admitted.located.scope(snapshot, actor)
             };
-            match Dial::prepare(engine, snapshot, &step.call, scope, &key, None)
+            match Dial::prepare(engine, snapshot, &step.call, scope, Some(&key), None)
                 .await?
                 .send(pass, &mut attempts, &rules)
                 .await

@@ -73,7 +73,7 @@ impl Driver<'_> {
                 self.note_step(Happening::Skipped, name, "its `when` is false");
                 self.step_over(None)
             }
-            (Ok(true), Current::Wait(wait)) => self.await_event(wait).await,
+            (Ok(true), Current::Wait(wait)) => Box::pin(self.await_event(wait)).await,
             (Ok(true), Current::Call(step)) => self.call_step(&snapshot, (action, saga), step).await,
         }
     }

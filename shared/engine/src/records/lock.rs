@@ -35,5 +35,5 @@ impl Lock {
 }
 
 pub(crate) fn lock_key(subject: &Iri) -> String {
-    format!("lock/{}", short(subject.as_str()))
+    ["lock/", &short(subject.as_str())].concat()
 }

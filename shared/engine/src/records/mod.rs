@@ -18,6 +18,7 @@ pub(crate) use listing::*;
 pub(crate) use lock::*;
 use ontact_ports::{
     Lane, Time, Unavailable,
+    graph::Change,
     store::{CommitError, Expect, Index, Item, Listing as Place, Version, Write},
 };
 pub use run::Status;
@@ -68,7 +69,7 @@ pub(crate) fn decode<T: DeserializeOwned>(
 
 /// An item's place among the work that is due. The sweeper reads the lane back from it.
 pub(crate) fn due_listing(key: &str, due: Time, lane: Lane) -> Place {
-    Place { index: Index::Due, group: DUE.into(), order: format!("{} {} {key}", due.sortable(), lane.name()) }
+    Place { index: Index::Due, group: DUE.into(), order: [&due.sortable(), lane.name(), key].join(" ") }
 }
 
 pub(crate) const DUE: &str = "due";
@@ -89,12 +90,7 @@ impl Engine {
         body.push(FORMAT);
         #[expect(clippy::expect_used, reason = "records have only string keys, and a Vec takes every write")]
         serde_json::to_writer(&mut body, record).expect("a record is JSON");
-        Write {
-            key,
-            expect,
-            item: Some(self.item(body.as_slice().to_vec().into(), expires)),
-            listings: Vec::new(),
-        }
+        Write { key, expect, item: Some(self.item(body.into(), expires)), listings: Vec::new() }
     }
 
     pub(crate) async fn load<T: DeserializeOwned>(&self, key: &str) -> Result<Loaded<T>, Unavailable> {
@@ -112,13 +108,23 @@ impl Engine {
     /// Commits, trying again while the store is unavailable. `Ok(false)` means that another write came first.
     /// The first write must be a put: its version shows whether an attempt that timed out had landed.
     pub(crate) async fn commit(&self, writes: &[Write]) -> Result<bool, Unavailable> {
-        self.commit_until(writes, Time::default()).await
+        self.commit_until(writes, None, Time::default()).await
     }
 
-    pub(crate) async fn commit_until(&self, writes: &[Write], until: Time) -> Result<bool, Unavailable> {
+    /// A `change` to the graph is only for a store that is joint with it.
+    pub(crate) async fn commit_until(
+        &self,
+        writes: &[Write],
+        change: Option<&Change>,
+        until: Time,
+    ) -> Result<bool, Unavailable> {
         let (mut attempt, until) = (0, until.max(self.now() + PATIENCE));
         loop {
-            match self.ports.store.commit(writes).await {
+            let commit = match self.ports.store.joint().zip(change) {
+                Some((joint, change)) => joint.commit_with(writes, change),
+                None => self.ports.store.commit(writes),
+            };
+            match commit.await {
                 Ok(()) => return Ok(true),
                 Err(CommitError::Conflict) if attempt == 0 => return Ok(false),
                 Err(CommitError::Conflict) => {

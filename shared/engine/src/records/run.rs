@@ -193,7 +193,7 @@ impl Work {
 pub(crate) const RUNS: &str = "runs";
 
 pub(crate) fn run_key(id: &str) -> String {
-    format!("run/{id}")
+    ["run/", id].concat()
 }
 
 pub(crate) fn target_key(run: &str, number: usize) -> String {
@@ -202,7 +202,7 @@ pub(crate) fn target_key(run: &str, number: usize) -> String {
 
 /// An index group's name for text that may be long, or hold anything.
 pub(crate) fn short(text: &str) -> String {
-    if text.len() <= 120 && !text.contains(['\0', '#']) && !text.is_empty() {
+    if text.len() <= 120 && !text.bytes().any(|byte| matches!(byte, b'\0' | b'#')) && !text.is_empty() {
         text.to_owned()
     } else {
         format!("#{}", digest(&text))
@@ -267,7 +267,7 @@ impl Engine {
         let mut list = |index, group| listings.push(Listing { index, group, order: id.clone() });
         if head.number.is_none() {
             list(Index::Recent, RUNS.into());
-            list(Index::Owner, format!("{RUNS} {}", short(&head.run.actor.sub)));
+            list(Index::Owner, [RUNS, " ", &short(&head.run.actor.sub)].concat());
             list(Index::Action, short(head.run.action.local_name()));
             // Nearly every run succeeds, so a search for those finds them at once among the recent ones.
             if head.status != Status::Succeeded {

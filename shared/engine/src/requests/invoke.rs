@@ -62,7 +62,7 @@ impl Engine {
         if let Some((key, claim)) = &claim {
             let loaded = self.load::<Claim>(key).await?;
             if let Some(earlier) = loaded.record {
-                return self.repeat(&earlier, claim, wait).await;
+                return Box::pin(self.repeat(&earlier, claim, wait)).await;
             }
             write = Some(self.put(key.clone(), loaded.expect, claim, Some(self.retained_until())));
         }
@@ -98,11 +98,11 @@ impl Engine {
             (Err(Stop::Refused(refusal)), ..) => Err(refusal),
             (Err(Stop::Unavailable(cause) | Stop::Uncommitted(cause)), false, _) => Err(cause.into()),
             (Err(_), false, Some((key, claim))) => match self.load::<Claim>(&key).await?.record {
-                Some(earlier) => self.repeat(&earlier, &claim, wait).await,
+                Some(earlier) => Box::pin(self.repeat(&earlier, &claim, wait)).await,
                 None => Err(Refusal::Unavailable("the run could not be stored".into())),
             },
             // The run exists, so the caller must learn its id even if the store can't be read just now.
-            _ => match self.await_run(&driver.session.key, wait).await {
+            _ => match Box::pin(self.await_run(&driver.session.key, wait)).await {
                 Err(Refusal::Unavailable(_)) => Ok(RunView::unfinished(&driver.session.head)),
                 other => other,
             },

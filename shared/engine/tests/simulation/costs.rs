@@ -9,7 +9,18 @@ use crate::world::{World, invocation, person};
 
 #[tokio::test(start_paused = true)]
 async fn a_saga_of_three_steps_takes_five_commits_and_no_message() {
-    let (world, ana) = (World::new(1), person("ana", "staff"));
+    assert_eq!(calls_commits_and_nudges(World::new(1)).await, [3, 5, 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn it_takes_four_where_the_store_holds_the_graph() {
+    let world = World::new(2);
+    assert!(world.is_joint);
+    assert_eq!(calls_commits_and_nudges(world).await, [3, 4, 0]);
+}
+
+async fn calls_commits_and_nudges(world: std::sync::Arc<World>) -> [usize; 3] {
+    let ana = person("ana", "staff");
     let engine = world.worker();
     let raise = async |key| {
         engine
@@ -21,7 +32,7 @@ async fn a_saga_of_three_steps_takes_five_commits_and_no_message() {
     raise("first").await;
     drop(world.take_counts());
     assert_eq!(raise("second").await.status, Status::Succeeded);
-    assert_eq!(["call", "commit", "nudge"].map(world.take_counts()), [3, 5, 0]);
+    ["call", "commit", "nudge"].map(world.take_counts())
 }
 
 #[tokio::test(start_paused = true)]

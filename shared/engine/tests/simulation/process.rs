@@ -13,7 +13,7 @@ use ontact_ports::{
     Unavailable, async_trait,
     graph::{Change, Definitions, Stored},
     memory::MemoryGraph,
-    store::{CommitError, Expect, Item, Listed, Range, Write},
+    store::{CommitError, Expect, Item, Joint, Listed, Range, Write},
 };
 use ontact_rdf::{
     Iri, Term, Triple,
@@ -97,6 +97,23 @@ impl Process {
         }
     }
 
+    async fn commit_all(&self, writes: &[Write], change: Option<Change>) -> Result<(), CommitError> {
+        let (world, mut writes) = (self.world.clone(), writes.to_vec());
+        writes.iter_mut().for_each(|write| self.tamper(write));
+        let commit = async move {
+            world.store.commit(&writes).await?;
+            if let Some(change) = change {
+                world.graph.apply(&change).await?;
+            }
+            Ok(())
+        };
+        if self.world.fault(5) {
+            self.later(commit);
+            return Err(down().into());
+        }
+        self.reach("commit", || down().into(), commit).await
+    }
+
     async fn write_graph(world: Arc<World>, change: Change) -> Result<(), Unavailable> {
         world.graph.apply(&change).await?;
         if world.replica.is_some() {
@@ -132,18 +149,22 @@ impl Store for Process {
     }
 
     async fn commit(&self, writes: &[Write]) -> Result<(), CommitError> {
-        let (world, mut writes) = (self.world.clone(), writes.to_vec());
-        writes.iter_mut().for_each(|write| self.tamper(write));
-        let commit = async move { world.store.commit(&writes).await };
-        if self.world.fault(5) {
-            self.later(commit);
-            return Err(down().into());
-        }
-        self.reach("commit", || down().into(), commit).await
+        self.commit_all(writes, None).await
+    }
+
+    fn joint(&self) -> Option<&dyn Joint> {
+        (self.world.is_joint && self.world.replica.is_none()).then_some(self)
     }
 
     async fn list(&self, range: &Range) -> Result<Vec<Listed>, Unavailable> {
         self.reach("list", down, self.world.store.list(range)).await
+    }
+}
+
+#[async_trait]
+impl Joint for Process {
+    async fn commit_with(&self, writes: &[Write], change: &Change) -> Result<(), CommitError> {
+        self.commit_all(writes, Some(change.clone())).await
     }
 }
 

@@ -91,6 +91,8 @@ pub struct World {
     pub graph: MemoryGraph,
     /// It gets each change late, and some reads go to it.
     pub replica: Option<MemoryGraph>,
+    /// With no replica, the store and the graph can be written in one commit, as on the embedded host.
+    pub is_joint: bool,
     pub systems: Mutex<Systems>,
     pub faulty: AtomicBool,
     pub planted: Option<Planted>,
@@ -133,6 +135,7 @@ impl World {
             graph: MemoryGraph::holding(project.data.clone()),
             project,
             replica: None,
+            is_joint: seed % 4 >= 2,
             planted: None,
             most_skew: if seed.is_multiple_of(2) { 300 } else { 2 },
             harshness: 1,

@@ -1,11 +1,13 @@
 //! A compiled project as one file, which is opened without being decoded.
 //!
-//! Layout: the magic bytes, the format version, the BLAKE3 hash of all that follows, and then the sections,
-//! each after its length: the project, and the tables of actions, their blurbs, names, classes, shapes and facts.
+//! Its sections are the project, and the tables of actions, their blurbs, names, classes, shapes and facts.
+
+mod file;
+mod table;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::OnceLock,
+    sync::{Arc, OnceLock},
 };
 
 use bytes::Bytes;
@@ -13,26 +15,12 @@ use ontact_rdf::{Entity, Facts, Iri, Term, View};
 use ontact_shacl::{Shape, ShapeId, ShapeSource};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Action, Awaited, Class, Definitions, Handler, Project,
-    table::{self, Table},
+pub use self::file::{ReadPart, SnapshotError};
+use self::{
+    file::{Opened, Values},
+    table::Table,
 };
-
-const MAGIC: &[u8; 8] = b"ONTACT\0S";
-const FORMAT: usize = 1;
-const HEADER: usize = 8 + 4 + blake3::OUT_LEN;
-
-#[derive(Debug, thiserror::Error)]
-pub enum SnapshotError {
-    #[error("this is not an Ontact snapshot; make one with `ontact compile`")]
-    NotASnapshot,
-    #[error("the snapshot has format {0}, and this release reads up to {FORMAT}; upgrade Ontact")]
-    TooNew(usize),
-    #[error("the snapshot is damaged; make it again with `ontact compile`")]
-    Damaged,
-    #[error("the project can't be written as a snapshot: {0}")]
-    Unwritable(#[from] serde_json::Error),
-}
+use crate::{Action, Awaited, Class, Definitions, Handler, Project};
 
 #[derive(Serialize, Deserialize)]
 struct Head {
@@ -48,7 +36,7 @@ struct Head {
 }
 
 pub struct Snapshot {
-    bytes: Bytes,
+    values: Values,
     id: String,
     head: Head,
     actions: Table<Action>,
@@ -106,25 +94,20 @@ impl Snapshot {
         };
         let by_iri = sorted(actions.iter().map(|action| (action.iri.as_str(), action)));
         let blurbs: Vec<String> = by_iri.values().copied().map(blurb).collect();
+        let mut values = Vec::new();
         let sections = [
             serde_json::to_vec(&head)?,
-            table::encode(by_iri)?,
-            table::encode(blurbs.iter().map(|blurb| (blurb.as_str(), ())))?,
-            table::encode(names)?,
-            table::encode(sorted(classes.iter().map(|class| (class.iri.as_str(), class))))?,
-            table::encode(shapes.iter().map(|shape| ("", shape)))?,
-            table::encode(sorted(facts.entities().map(|(subject, entity)| (subject.text(), entity))))?,
+            table::encode(&mut values, by_iri)?,
+            table::encode(&mut values, blurbs.iter().map(|blurb| (blurb.as_str(), ())))?,
+            table::encode(&mut values, names)?,
+            table::encode(&mut values, sorted(classes.iter().map(|class| (class.iri.as_str(), class))))?,
+            table::encode(&mut values, shapes.iter().map(|shape| ("", shape)))?,
+            table::encode(
+                &mut values,
+                sorted(facts.entities().map(|(subject, entity)| (subject.text(), entity))),
+            )?,
         ];
-        let mut body = Vec::new();
-        for section in sections {
-            table::push_number(&mut body, section.len())?;
-            body.extend(section);
-        }
-        let mut bytes = MAGIC.to_vec();
-        table::push_number(&mut bytes, FORMAT)?;
-        bytes.extend(blake3::hash(&body).as_bytes());
-        bytes.extend(body);
-        Ok(bytes.into())
+        Ok(file::encode(&sections, &values)?)
     }
 
     pub fn from_definitions(definitions: &Definitions) -> Result<Self, SnapshotError> {
@@ -132,35 +115,27 @@ impl Snapshot {
     }
 
     pub fn open(bytes: Bytes) -> Result<Self, SnapshotError> {
-        let versioned = bytes.strip_prefix(MAGIC).ok_or(SnapshotError::NotASnapshot)?;
-        match table::number(versioned, 0) {
-            Some(format) if format > FORMAT => Err(SnapshotError::TooNew(format)),
-            _ => Self::sections(bytes).ok_or(SnapshotError::Damaged),
-        }
+        Self::sections(Opened::whole(bytes)?).ok_or(SnapshotError::Damaged)
     }
 
-    fn sections(bytes: Bytes) -> Option<Self> {
-        // A policy with one bit flipped could still decode. Hashing takes well under a millisecond a megabyte.
-        let hash = blake3::hash(bytes.get(HEADER..)?);
-        if bytes.get(HEADER - blake3::OUT_LEN..HEADER)? != hash.as_bytes() {
-            return None;
-        }
-        let mut rest = bytes.slice(HEADER..);
-        let mut next = || {
-            let end = table::number(&rest, 0)?.checked_add(4).filter(|end| *end <= rest.len())?;
-            Some(rest.split_to(end).slice(4..))
-        };
+    /// Reads no more of a file of this size than its index, and each definition when it is first used. So a
+    /// start takes as long for a large project as for a small one. Using a damaged definition panics.
+    pub fn open_in_parts(size: usize, read: Arc<ReadPart>) -> Result<Self, SnapshotError> {
+        Self::sections(Opened::in_parts(size, read)?).ok_or(SnapshotError::Damaged)
+    }
+
+    fn sections(mut file: Opened) -> Option<Self> {
         Some(Self {
-            id: hash.to_hex().get(..24)?.to_owned(),
-            head: serde_json::from_slice(&next()?).ok()?,
-            actions: Table::open(&next()?)?,
-            blurbs: Table::open(&next()?)?,
-            names: Table::open(&next()?)?,
-            classes: Table::open(&next()?)?,
-            shapes: Table::open(&next()?)?,
-            facts: Table::open(&next()?)?,
+            id: file.hash.to_hex().get(..24)?.to_owned(),
+            head: serde_json::from_slice(&file.next_section()?).ok()?,
+            actions: Table::open(&file.next_section()?, &file.values)?,
+            blurbs: Table::open(&file.next_section()?, &file.values)?,
+            names: Table::open(&file.next_section()?, &file.values)?,
+            classes: Table::open(&file.next_section()?, &file.values)?,
+            shapes: Table::open(&file.next_section()?, &file.values)?,
+            facts: Table::open(&file.next_section()?, &file.values)?,
             searchable: OnceLock::new(),
-            bytes,
+            values: file.values,
         })
     }
 
@@ -169,8 +144,8 @@ impl Snapshot {
         &self.id
     }
 
-    pub fn bytes(&self) -> &Bytes {
-        &self.bytes
+    pub fn bytes(&self) -> Result<Bytes, SnapshotError> {
+        self.values.whole_file()
     }
 
     pub fn project(&self) -> &Project {
@@ -280,6 +255,8 @@ impl View for Snapshot {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
     use ontact_rdf::{Triple, vocab::rdfs};
 
     use super::*;
@@ -298,6 +275,41 @@ mod tests {
             assert_eq!(snapshot.values(&subject, &rdfs::LABEL), [Term::integer(n)]);
         }
         assert!(snapshot.entity(&Iri::trusted("urn:x:600").into()).is_none());
+    }
+
+    fn in_parts(whole: Vec<u8>, count: Arc<AtomicUsize>) -> Result<Snapshot, SnapshotError> {
+        let size = whole.len();
+        let read = move |part: std::ops::Range<usize>| {
+            count.fetch_add(part.len(), Relaxed);
+            Ok(whole[part].to_vec().into())
+        };
+        Snapshot::open_in_parts(size, Arc::new(read))
+    }
+
+    #[test]
+    fn in_parts_only_what_is_used_is_read() {
+        let (whole, read) = (encoded(), Arc::new(AtomicUsize::new(0)));
+        let snapshot = in_parts(whole.to_vec(), read.clone()).unwrap();
+        assert_eq!(snapshot.values(&Iri::trusted("urn:x:7").into(), &rdfs::LABEL), [Term::integer(7)]);
+        assert!(read.load(Relaxed) < whole.len() / 2);
+        assert_eq!(snapshot.id(), Snapshot::open(whole.clone()).unwrap().id());
+        assert_eq!(snapshot.bytes().unwrap(), whole);
+    }
+
+    #[test]
+    fn in_parts_damage_is_found_before_anything_is_made_of_it() {
+        let flipped = |at: usize| {
+            let mut changed = encoded().to_vec();
+            changed[at] ^= 1;
+            in_parts(changed, Arc::default())
+        };
+        assert!(matches!(flipped(100), Err(SnapshotError::Damaged)));
+        assert!(matches!(in_parts(encoded()[..5000].to_vec(), Arc::default()), Err(SnapshotError::Damaged)));
+        let snapshot = flipped(encoded().len() - 4).unwrap();
+        assert!(matches!(snapshot.bytes(), Err(SnapshotError::Damaged)));
+        let last =
+            std::panic::AssertUnwindSafe(|| snapshot.entity(&Iri::trusted("urn:x:99").into()).is_some());
+        assert!(std::panic::catch_unwind(last).is_err());
     }
 
     #[test]
