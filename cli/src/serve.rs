@@ -2,6 +2,7 @@
 
 mod admission;
 mod connections;
+mod cores;
 mod signals;
 
 use std::{collections::BTreeMap, convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
@@ -90,15 +91,15 @@ impl Host {
         signals::survive_file_size_limit()?;
         let key = token::key(&folders.data())?;
         let database = Database::open(&folders.data())?;
-        let (store, queue) = (Arc::new(LocalStore::new(database.clone())), Arc::new(LocalQueue::default()));
+        let queue = Arc::new(LocalQueue::default());
         let http = Arc::new(HttpClient::new());
         let remote = RemoteGraph::from_variables(http.clone(), |name| variables.get(name).cloned());
-        let graph: Arc<dyn Graph> = match remote.map_err(|message| anyhow!(message))? {
-            Some(remote) => Arc::new(remote),
+        let (store, graph): (_, Arc<dyn Graph>) = match remote.map_err(|message| anyhow!(message))? {
+            Some(remote) => (Arc::new(LocalStore::new(database.clone())), Arc::new(remote)),
             None => {
-                let local = LocalGraph::new(database.clone());
+                let local = Arc::new(LocalGraph::new(database.clone()));
                 local.seed(&compiled.data).await?;
-                Arc::new(local)
+                (Arc::new(LocalStore::beside(local.clone())), local)
             }
         };
         let secrets = Arc::new(VariableSecrets::new(variables.clone()));
@@ -136,7 +137,7 @@ impl Host {
         let workshop = Arc::new(Workshop::new(folders.project.clone(), variables));
         let router = ontact_api::authoring_router(engine.clone(), verifier, workshop);
         let connections = Connections::new(Admission::new(capacity, router, engine.clone(), queue));
-        let server = tokio::spawn(connections.accept(listener));
+        let server = tokio::spawn(connections.accept(listener, cores::start()?));
         Ok(Self { address, has_issuer, engine, database, server, stop })
     }
 

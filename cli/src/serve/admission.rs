@@ -87,7 +87,7 @@ impl Admission {
     pub async fn answer(&self, request: Request<Incoming>, activity: &Activity) -> Response {
         match self.admit(request, activity).await {
             Ok(response) => response,
-            Err(refusal) => ontact_api::turn_away(refusal).await,
+            Err(refusal) => ontact_api::turn_away(refusal),
         }
     }
 

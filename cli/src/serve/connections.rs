@@ -15,6 +15,7 @@ use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use tokio::{
     net::{TcpListener, TcpStream},
+    runtime::Handle,
     task::{AbortHandle, Id, JoinSet},
     time::{sleep, timeout},
 };
@@ -61,9 +62,10 @@ impl Connections {
         }
     }
 
-    pub async fn accept(mut self, listener: TcpListener) -> Infallible {
+    pub async fn accept(mut self, listener: TcpListener, cores: Vec<Handle>) -> Infallible {
+        let mut cores = cores.iter().cycle();
         loop {
-            let accepted = listener.accept().await;
+            let accepted = listener.accept().await.and_then(|(stream, _)| stream.into_std());
             while let Some(ended) = self.tasks.try_join_next_with_id() {
                 self.open.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
             }
@@ -71,10 +73,11 @@ impl Connections {
                 self.close_idlest();
             }
             match accepted {
-                Ok((stream, _)) => {
+                Ok(stream) => {
                     let activity = Arc::new(Activity { epoch: self.epoch, idle_since: AtomicU64::new(0) });
                     activity.rest();
-                    let task = self.tasks.spawn(converse(stream, self.admission.clone(), activity.clone()));
+                    let conversation = converse(stream, self.admission.clone(), activity.clone());
+                    let task = self.tasks.spawn_on(conversation, cores.next().unwrap_or(&Handle::current()));
                     self.open.insert(task.id(), (task, activity));
                 }
                 Err(cause) => {
@@ -103,7 +106,8 @@ impl Drop for Connections {
     }
 }
 
-async fn converse(mut stream: TcpStream, admission: Arc<Admission>, activity: Arc<Activity>) {
+async fn converse(stream: std::net::TcpStream, admission: Arc<Admission>, activity: Arc<Activity>) {
+    let Ok(mut stream) = TcpStream::from_std(stream) else { return };
     drop(stream.set_nodelay(true));
     let answer = |request| async {
         let response = admission.answer(request, &activity).await;

@@ -46,8 +46,8 @@ impl IntoResponse for Problem {
 }
 
 /// For a host that refuses a request before the router has it.
-pub async fn turn_away(refusal: Refusal) -> Response {
-    crate::console::confine(Problem(refusal).unlogged()).await
+pub fn turn_away(refusal: Refusal) -> Response {
+    crate::console::confine(Problem(refusal).unlogged())
 }
 
 impl Problem {

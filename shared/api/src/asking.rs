@@ -14,7 +14,8 @@ use serde_json::json;
 use crate::{
     Shared,
     answer::{self, Answer},
-    request::{Call, detached},
+    detached::detached,
+    request::Call,
 };
 
 pub(crate) fn routes() -> Router<Shared> {

@@ -30,7 +30,7 @@ pub(crate) fn routes() -> Router<Shared> {
 }
 
 /// For every answer, since a browser can be led to any URL.
-pub(crate) async fn confine(mut response: Response) -> Response {
+pub(crate) fn confine(mut response: Response) -> Response {
     let headers = response.headers_mut();
     let is_json = headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().ends_with(b"json"));
     if !is_json {

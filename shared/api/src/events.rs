@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 use crate::{
     Shared,
     answer::{self, Answer},
-    request::{Call, detached},
+    detached::detached,
+    request::Call,
 };
 
 pub(crate) fn routes() -> Router<Shared> {

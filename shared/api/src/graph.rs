@@ -14,7 +14,8 @@ use sparesults::{QueryResultsFormat, QueryResultsSerializer};
 
 use crate::{
     answer::{Answer, ok},
-    request::{Call, detached},
+    detached::detached,
+    request::Call,
 };
 
 fn media_type(call: &Call) -> Result<String, Refusal> {

@@ -2,9 +2,11 @@
 //! requests, verifies tokens and writes answers.
 
 mod answer;
+mod around;
 mod asking;
 mod authoring;
 mod console;
+mod detached;
 mod events;
 mod graph;
 mod openapi;
@@ -99,7 +101,6 @@ fn finish(routes: Router<Shared>, api: Api) -> Router {
     routes
         .fallback(missing)
         .method_not_allowed_fallback(answer::wrong_method)
-        .layer(axum::middleware::from_fn(request::traced))
-        .layer(axum::middleware::map_response(console::confine))
+        .layer(tower::layer::layer_fn(around::Around))
         .with_state(Arc::new(api))
 }

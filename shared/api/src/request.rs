@@ -5,21 +5,15 @@ use std::{sync::Arc, time::Duration};
 use axum::{
     body::Body,
     extract::{FromRequest, FromRequestParts, Path, Query, Request},
-    middleware::Next,
-    response::Response,
 };
 use bytes::Bytes;
 use http::{header::AUTHORIZATION, request::Parts};
-use ontact_engine::{Engine, Refusal, Trace, Wait};
+use ontact_engine::{Engine, Refusal, Wait};
 use ontact_model::{Actor, json::nests_deeper};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
-use tracing::Instrument;
 
-use crate::{
-    Deadline, Shared,
-    answer::{Answer, Problem},
-};
+use crate::{Deadline, Shared, answer::Problem};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(25);
 
@@ -137,20 +131,4 @@ impl Call {
 
 pub fn body_too_large(limit: usize) -> Refusal {
     Refusal::TooLarge(format!("the body has more than {limit} bytes (the limit `request_body`)"))
-}
-
-/// Answers a request within its caller's trace.
-pub(crate) async fn traced(request: Request, next: Next) -> Response {
-    Trace::within(Trace::from_headers(request.headers()), next.run(request)).await
-}
-
-/// Runs `work` to its end even if the caller hangs up, which would otherwise drop it in mid-call.
-pub(crate) fn detached(work: impl Future<Output = Answer> + Send + 'static) -> impl Future<Output = Answer> {
-    // It is large, and would otherwise be copied into each future around it.
-    let task = tokio::spawn(Trace::within(Trace::current(), Box::pin(work)).in_current_span());
-    async {
-        task.await.unwrap_or_else(|error| {
-            Err(Problem(Refusal::Unavailable(format!("the request was cut short: {error}"))))
-        })
-    }
 }

@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 use crate::{
     Shared,
     answer::{self, Answer, ok},
-    request::{Call, detached},
+    detached::detached,
+    request::Call,
 };
 
 pub(crate) async fn health(State(api): State<Shared>) -> Answer {

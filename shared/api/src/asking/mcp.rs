@@ -16,7 +16,8 @@ use super::{resource, tools};
 use crate::{
     Shared,
     answer::{self, Answer, Problem},
-    request::{Call, detached},
+    detached::detached,
+    request::Call,
 };
 
 /// Newest first.

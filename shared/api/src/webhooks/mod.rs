@@ -20,7 +20,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     Shared,
     answer::{self, Answer},
-    request::detached,
+    detached::detached,
 };
 
 pub(crate) fn routes() -> Router<Shared> {
