@@ -30,7 +30,7 @@ fn collect(query: &Query, outline: &Outline, dataset: Counted<'_>, limits: Limit
     if !outline.can_be_optimised {
         evaluator = evaluator.without_optimizations();
     }
-    match evaluator.prepare(&query).execute(dataset).map_err(explain)? {
+    match evaluator.prepare(&super::exists::ordered(query)).execute(dataset).map_err(explain)? {
         QueryResults::Boolean(answer) => Ok(Answer::Boolean(answer)),
         QueryResults::Solutions(solutions) => {
             let variables = solutions.variables().iter().map(|v| v.as_str().to_owned()).collect();

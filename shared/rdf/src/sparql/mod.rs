@@ -3,6 +3,7 @@
 mod budget;
 mod dataset;
 mod evaluate;
+mod exists;
 mod growth;
 mod matching;
 mod outline;
