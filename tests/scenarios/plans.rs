@@ -80,6 +80,7 @@ fn every_filter_op_selects_what_it_says(s: &Scene) {
     a.set(&format!("lab:size 2 ; lab:colour 'dark red' ; lab:twin <{}>", c.iri));
     b.set("lab:size 9 ; lab:colour 'red' ; a lab:Glass");
     c.set("lab:size 10");
+    s.item_of("lab:Unrelated").set(&format!("lab:colour 'red' ; lab:twin <{}>", c.iri));
     for (property, op, value, expected) in [
         ("size", "=", json!(9), &[b][..]),
         ("size", "!=", json!(9), &[a, c]),
@@ -98,8 +99,22 @@ fn every_filter_op_selects_what_it_says(s: &Scene) {
         ("colour", "=", json!("red\" || \"a\" = \"a"), &[]),
         ("twin", "=", json!(c.iri), &[a]),
         ("twin.size", "=", json!(10), &[a]),
+        ("colour", "=", json!("red"), &[b]),
+        ("colour", "in", json!(["red", "dark red", "red", "blue"]), &[a, b]),
+        ("colour", "in", json!([]), &[]),
+        ("twin.code", "=", json!(c.key), &[a]),
+        ("twin.code", "!=", json!(c.key), &[]),
+        ("twin.size", "is_null", Value::Null, &[b, c]),
+        ("twin.size", "not_null", Value::Null, &[a]),
+        ("twin.colour", "is_null", Value::Null, &[a, b, c]),
+        ("twin.twin.size", "not_null", Value::Null, &[]),
     ] {
         selects(&filtered(s, &reader(s), json!({"property": property, "op": op, "value": value})), expected);
+    }
+    let equal = |property, value: &str| json!({"property": property, "op": "=", "value": value});
+    for (colour, expected) in [("dark red", &[a][..]), ("red", &[])] {
+        let filter = [equal("twin.code", &c.key), equal("colour", colour)];
+        selects(&reader(s).plan_with("Item.mark", json!({"filter": filter})), expected);
     }
 }
 

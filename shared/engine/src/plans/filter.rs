@@ -1,6 +1,8 @@
 //! A plan's `filter`, as a query. Properties come from the class and values are written as terms, so
 //! nothing that a caller sends becomes syntax.
 
+use std::slice;
+
 use ontact_model::{
     Class, Field, FieldKind, Snapshot,
     json::{Origin, Reader},
@@ -30,67 +32,113 @@ pub(super) fn query(snapshot: &Snapshot, class: &Class, conditions: &[Condition]
     if conditions.len() > MAX_CONDITIONS {
         return Err(Refusal::TooLarge(format!("a filter has at most {MAX_CONDITIONS} conditions")));
     }
+    let read = |(number, condition)| {
+        Test::read(snapshot, class, condition)
+            .map_err(|(part, message)| Refusal::invalid(format!("filter[{number}].{part}"), message))
+    };
+    let mut tests = conditions.iter().enumerate().map(read).collect::<Result<Vec<_>, _>>()?;
     let kinds: Vec<String> = snapshot.kinds_of(&class.iri).iter().map(|kind| format!("<{kind}>")).collect();
-    let mut text = format!(
-        "SELECT DISTINCT ?target WHERE {{ VALUES ?class {{ {} }} ?target a ?class .",
-        kinds.join(" ")
-    );
-    for (number, condition) in conditions.iter().enumerate() {
-        let pattern = pattern(snapshot, class, condition, number);
-        text.push_str(
-            &pattern
-                .map_err(|(part, message)| Refusal::invalid(format!("filter[{number}].{part}"), message))?,
-        );
-    }
-    Ok(text + " }")
+    // The store's index finds the targets of one test. A field with few choices is shared by the most.
+    let indexed = tests.iter().enumerate().filter(|(_, test)| !test.exactly.is_empty());
+    let first = indexed.min_by_key(|(_, test)| test.path.last().map(|field| !field.choices.is_empty()));
+    let start = match first.map(|(number, _)| number) {
+        // Given `VALUES ?class`, a store would start from the class.
+        Some(number) => {
+            format!(
+                "{} ?target a ?class FILTER(?class IN ({}))",
+                tests.remove(number).lookup(),
+                kinds.join(", ")
+            )
+        }
+        None => format!("VALUES ?class {{ {} }} ?target a ?class .", kinds.join(" ")),
+    };
+    let filters: String = tests.iter().map(Test::filter).collect();
+    Ok(format!("SELECT DISTINCT ?target WHERE {{ {start}{filters} }}"))
 }
 
 type Mistake = (&'static str, String);
 
-fn pattern(
-    snapshot: &Snapshot,
-    class: &Class,
-    Condition { property, op, value }: &Condition,
-    number: usize,
-) -> Result<String, Mistake> {
-    let fields = path(snapshot, class, property)?;
-    let field = *fields.last().ok_or(("property", "can't be empty".to_owned()))?;
-    let steps: Vec<String> = fields.iter().map(|field| format!("<{}>", field.property)).collect();
-    let (variable, reader) = (format!("?v{number}"), Reader::new(snapshot, Origin::System));
-    let reach = format!("?target {} {variable}", steps.join("/"));
-    let term = |value: &Value| {
-        // A whole number can be compared with a fraction.
-        let whole = matches!(&field.kind, FieldKind::Literal(datatype) if datatype.is_integer());
-        let number = value.as_number().cloned().or_else(|| value.as_str()?.parse().ok()).filter(|_| whole);
-        let any = Field { kind: FieldKind::Any, ..field.clone() };
-        reader
-            .term(field, value)
-            .or_else(|why| number.map_or(Err(why), |number| reader.term(&any, &number.into())))
-            .map_err(|why| ("value", why))
-    };
-    let text = || value.as_str().map(Term::string).ok_or(("value", "must be a string".to_owned()));
-    let test = match op.as_str() {
-        "is_null" => return Ok(format!("\nFILTER NOT EXISTS {{ {reach} }}")),
-        "not_null" => return Ok(format!("\nFILTER EXISTS {{ {reach} }}")),
-        "=" | "!=" | ">" | ">=" | "<" | "<=" => format!("{variable} {op} {}", term(value)?),
-        "contains" => format!("CONTAINS(STR({variable}), {})", text()?),
-        "starts_with" => format!("STRSTARTS(STR({variable}), {})", text()?),
-        "in" => {
-            let members = value.as_array().ok_or(("value", "must be an array".to_owned()))?;
-            let members = members
-                .iter()
-                .map(|member| Ok(term(member)?.to_string()))
-                .collect::<Result<Vec<_>, Mistake>>()?;
-            format!("{variable} IN ({})", members.join(", "))
+struct Test<'s> {
+    path: Vec<&'s Field>,
+    /// What must be true of some `?value` at the path's end, if more than that it exists.
+    expression: Option<String>,
+    negated: bool,
+    /// The only terms that pass, if they can be listed. A number or a time has many spellings.
+    exactly: Vec<Term>,
+}
+
+impl<'s> Test<'s> {
+    fn read(
+        snapshot: &'s Snapshot,
+        class: &'s Class,
+        Condition { property, op, value }: &Condition,
+    ) -> Result<Self, Mistake> {
+        let path = path(snapshot, class, property)?;
+        let field = *path.last().ok_or(("property", "can't be empty".to_owned()))?;
+        let reader = Reader::new(snapshot, Origin::System);
+        let term = |value: &Value| {
+            // A whole number can be compared with a fraction.
+            let whole = matches!(&field.kind, FieldKind::Literal(datatype) if datatype.is_integer());
+            let number =
+                value.as_number().cloned().or_else(|| value.as_str()?.parse().ok()).filter(|_| whole);
+            let any = Field { kind: FieldKind::Any, ..field.clone() };
+            reader
+                .term(field, value)
+                .or_else(|why| number.map_or(Err(why), |number| reader.term(&any, &number.into())))
+                .map_err(|why| ("value", why))
+        };
+        let text = || value.as_str().map(Term::string).ok_or(("value", "must be a string".to_owned()));
+        let mut exactly = Vec::new();
+        let expression = match op.as_str() {
+            "is_null" | "not_null" => None,
+            "=" | "in" => {
+                let members = if op == "=" {
+                    Some(slice::from_ref(value))
+                } else {
+                    value.as_array().map(Vec::as_slice)
+                };
+                let members = members.ok_or(("value", "must be an array".to_owned()))?;
+                exactly = members.iter().map(term).collect::<Result<_, _>>()?;
+                Some(format!(
+                    "?value IN ({})",
+                    exactly.iter().map(Term::to_string).collect::<Vec<_>>().join(", ")
+                ))
+            }
+            "!=" | ">" | ">=" | "<" | "<=" => Some(format!("?value {op} {}", term(value)?)),
+            "contains" => Some(format!("CONTAINS(STR(?value), {})", text()?)),
+            "starts_with" => Some(format!("STRSTARTS(STR(?value), {})", text()?)),
+            _ => {
+                return Err((
+                    "op",
+                    "must be one of =, !=, >, >=, <, <=, in, contains, starts_with, is_null, not_null".into(),
+                ));
+            }
+        };
+        if !exactly.iter().all(|term| term.as_iri().is_some() || *term == Term::string(term.text())) {
+            exactly.clear();
         }
-        _ => {
-            return Err((
-                "op",
-                "must be one of =, !=, >, >=, <, <=, in, contains, starts_with, is_null, not_null".into(),
-            ));
+        Ok(Self { path, expression, negated: op == "is_null", exactly })
+    }
+
+    fn lookup(&self) -> String {
+        let terms: String = self.exactly.iter().map(|term| format!("{term} ")).collect();
+        let steps: Vec<String> = self.path.iter().map(|field| format!("<{}>", field.property)).collect();
+        format!("VALUES ?given {{ {terms}}} ?target {} ?given .", steps.join("/"))
+    }
+
+    /// Each link has an EXISTS of its own. Some stores don't order the joins within one, and joins outside would
+    /// multiply the rows of fields that have several values.
+    fn filter(&self) -> String {
+        let mut inner = self.expression.as_ref().map(|test| format!("FILTER({test})")).unwrap_or_default();
+        let mut to = "?value".to_owned();
+        for (number, field) in self.path.iter().enumerate().rev() {
+            let from = if number == 0 { "?target".into() } else { format!("?link{number}") };
+            let not = if number == 0 && self.negated { "NOT " } else { "" };
+            inner = format!("\nFILTER {not}EXISTS {{ {from} <{}> {to} {inner} }}", field.property);
+            to = from;
         }
-    };
-    Ok(format!("\nFILTER EXISTS {{ {reach} FILTER({test}) }}"))
+        inner
+    }
 }
 
 fn path<'s>(snapshot: &'s Snapshot, class: &'s Class, property: &str) -> Result<Vec<&'s Field>, Mistake> {
