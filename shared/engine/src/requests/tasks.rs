@@ -11,7 +11,7 @@ use crate::{
     Engine, Refusal,
     known::Known,
     plans::PAGE,
-    records::{Invocation, Purpose, Record, TASKS, TaskRecord, Work, names, task_key},
+    records::{Invocation, Purpose, Record, TASKS, Task, TaskRecord, Work, names, task_key},
     road::Road,
 };
 
@@ -39,8 +39,20 @@ impl Engine {
         if !actor.is_person() {
             return Ok(Err("only a person answers a task".into()));
         }
+        let (may, who) = match self.is_named(actor, task) {
+            Some(named) => named,
+            None => (
+                self.is_allowed_too(actor, record, glance).await?,
+                "someone whom the policy allows on its targets".into(),
+            ),
+        };
+        Ok(if may { Ok(()) } else { Err(format!("this task is for {who}")) })
+    }
+
+    /// Whether `actor` is among those whom the task is for, and who they are. `None` when that depends on policy.
+    fn is_named(&self, actor: &Actor, task: &Task) -> Option<(bool, String)> {
         let one_of = |roles: &[String]| format!("someone with the role {}", roles.join(" or "));
-        let (may, who) = match &task.purpose {
+        Some(match &task.purpose {
             Purpose::Doubt | Purpose::Stuck | Purpose::Halted { .. } => {
                 (self.is_operator(actor), "an operator".into())
             }
@@ -49,19 +61,14 @@ impl Engine {
             }
             Purpose::Question { assignees, .. } => (actor.holds(assignees), one_of(assignees)),
             Purpose::Proceed(consent) | Purpose::Cancel(consent) => {
-                match (names(consent, &actor.sub, &actor.roles, &task.requester), consent) {
-                    (Some(may), Consent::Approver(roles)) => {
+                match (names(consent, &actor.sub, &actor.roles, &task.requester)?, consent) {
+                    (may, Consent::Approver(roles)) => {
                         (may, format!("{}, other than the requester", one_of(roles)))
                     }
-                    (Some(may), _) => (may, task.requester.clone()),
-                    (None, _) => (
-                        self.is_allowed_too(actor, record, glance).await?,
-                        "someone whom the policy allows on its targets".into(),
-                    ),
+                    (may, _) => (may, task.requester.clone()),
                 }
             }
-        };
-        Ok(if may { Ok(()) } else { Err(format!("this task is for {who}")) })
+        })
     }
 
     /// The requester's own targets are checked again before any effect, so their roles are enough here.
@@ -131,8 +138,12 @@ impl Engine {
         for _ in 0..SCANNED / LISTED {
             let listed = self.ports.store.list(&range).await?;
             let keys: Vec<String> = listed.iter().map(|listed| listed.key.clone()).collect();
-            let open: Vec<TaskRecord> =
+            let mut open: Vec<TaskRecord> =
                 self.load_all(&keys).await?.into_iter().filter_map(|loaded| loaded.record).collect();
+            // A run is far larger than its task, which is mostly enough to tell that it is for someone else.
+            open.retain(|open| {
+                actor.is_person() && self.is_named(actor, &open.task).is_none_or(|(may, _)| may)
+            });
             let records = self
                 .load_all::<Record>(&open.iter().map(|open| open.record.clone()).collect::<Vec<_>>())
                 .await?;
