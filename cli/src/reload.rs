@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
     sync::Arc,
-    time::{Duration, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use ontact_engine::Engine;
@@ -13,6 +13,9 @@ use ontact_model::Snapshot;
 use crate::project;
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
+/// A large project is looked at less often, so that looking takes about this share of the time.
+const ONE_PART_IN: u32 = 200;
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
 type Fingerprint = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;
 
@@ -47,10 +50,13 @@ fn fingerprint(project: &Path, files: &[PathBuf]) -> Fingerprint {
 pub fn watch(engine: Arc<Engine>, folder: PathBuf, mut files: Vec<PathBuf>) {
     let mut deployed = fingerprint(&folder, &files);
     std::thread::spawn(move || {
-        let mut last = deployed.clone();
+        let (mut last, mut pause) = (deployed.clone(), LOOK_EVERY);
         loop {
-            std::thread::sleep(LOOK_EVERY);
+            std::thread::sleep(pause);
+            let began = Instant::now();
             let now = fingerprint(&folder, &files);
+            let rest = (began.elapsed() * ONE_PART_IN).clamp(LOOK_EVERY, LONGEST_PAUSE);
+            pause = if now == deployed { rest } else { LOOK_EVERY };
             // An editor or a checkout changes files in several steps, so it has to stand still first.
             if now != deployed && now == last {
                 deployed = now.clone();
