@@ -163,6 +163,15 @@ async fn an_ordinary_fetch_or_change_is_one_request_with_the_credential() {
 }
 
 #[tokio::test]
+async fn a_hundred_assignments_are_one_operation() {
+    let (http, graph) = scripted(Some(200), "");
+    let assign = (0..100).flat_map(|n| set(&Iri::trusted(format!("urn:s{n}")), &[n], 1).assign).collect();
+    graph.apply(&Change { assign, ..Change::default() }).await.unwrap();
+    let operations = |request: &HttpRequest| str::from_utf8(request.body()).unwrap().matches("WHERE").count();
+    assert_eq!(http.1.lock().iter().map(operations).collect::<Vec<_>>(), [1]);
+}
+
+#[tokio::test]
 async fn only_the_stores_refusal_of_the_query_itself_is_a_verdict() {
     let limits = Limits { time: Duration::from_millis(5), ..Limits::default() };
     let text = "ASK FROM <urn:ontact:graph:data> {}";

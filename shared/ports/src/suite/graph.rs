@@ -1,6 +1,6 @@
 //! What every [`Graph`] must do.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use ontact_rdf::{
     Datatype, Facts, Iri, Term, Triple,
@@ -16,6 +16,7 @@ use crate::{
 pub async fn check_graph(graph: &dyn Graph, unique: &str) {
     let name = |local: &str| Iri::trusted(format!("urn:suite:{unique}:{local}"));
     only_a_newer_stamp_replaces_a_property(graph, &name).await;
+    each_assignment_of_a_change_is_judged_by_its_own_stamp(graph, &name).await;
     awkward_text_and_many_subjects_come_back(graph, &name).await;
     a_query_sees_data_provenance_and_definitions_and_nothing_else(graph, &name, unique).await;
 }
@@ -80,6 +81,34 @@ async fn only_a_newer_stamp_replaces_a_property(graph: &dyn Graph, name: Name<'_
     assert_eq!(graph.find(Some(&p), &[]).await.unwrap(), []);
 }
 
+async fn each_assignment_of_a_change_is_judged_by_its_own_stamp(graph: &dyn Graph, name: Name<'_>) {
+    let p = name("mixed");
+    let numbers = |range: Range<i64>| range.map(Term::integer).collect::<Vec<_>>();
+    // Each is 0, 1 and 2 under the stamp 20. Then: what is written, its stamp, and what remains.
+    let cases = [
+        (5..6, 10, 0..3),
+        (5..6, 20, 0..3),
+        (0..0, 10, 0..3),
+        (0..0, 30, 0..0),
+        (0..3, 30, 0..3),
+        (1..5, 40, 1..5),
+        (2..600, 50, 2..600),
+        (7..8, 21, 7..8),
+    ];
+    let subjects: Vec<Iri> = (0..cases.len()).map(|n| name(&format!("mixed{n}"))).collect();
+    let first = subjects.iter().map(|s| assign(s, &p, &numbers(0..3), 20));
+    let second = subjects.iter().zip(cases.clone()).map(|(s, (new, at, _))| assign(s, &p, &numbers(new), at));
+    for assign in [first.collect(), second.collect()] {
+        graph.apply(&Change { assign, ..Change::default() }).await.unwrap();
+    }
+    for (stored, (_, stamp, left)) in graph.fetch(&subjects).await.unwrap().iter().zip(cases) {
+        let (mut values, mut left) = (stored.entity.values(&p).to_vec(), numbers(left));
+        values.sort();
+        left.sort();
+        assert_eq!((values, stored.newest), (left, Time(stamp.max(20))));
+    }
+}
+
 async fn awkward_text_and_many_subjects_come_back(graph: &dyn Graph, name: Name<'_>) {
     let p = name("value");
     let values = [
@@ -104,6 +133,18 @@ async fn awkward_text_and_many_subjects_come_back(graph: &dyn Graph, name: Name<
         assert_eq!(stored.entity.values(&p), std::slice::from_ref(value));
     }
     assert_eq!(graph.find(Some(&p), &values[..2]).await.unwrap().len(), 300);
+
+    let (s, p) = (name("wordy"), name("text"));
+    let text = |length| Term::string("é".repeat(length));
+    for (length, stamp, left) in [(500, 2, 500), (3000, 3, 3000), (3000, 4, 3000), (2000, 1, 3000), (1, 5, 1)]
+    {
+        let assign = vec![assign(&s, &p, &[text(length)], stamp)];
+        graph.apply(&Change { assign, ..Change::default() }).await.unwrap();
+        assert_eq!(
+            graph.fetch(std::slice::from_ref(&s)).await.unwrap().remove(0).entity.values(&p),
+            [text(left)]
+        );
+    }
 }
 
 async fn a_query_sees_data_provenance_and_definitions_and_nothing_else(

@@ -2,27 +2,34 @@
 
 use std::borrow::Borrow;
 
-use ontact_ports::{
-    Time,
-    graph::{
-        Change,
-        names::{DATA, PROVENANCE},
-    },
+use ontact_ports::graph::{
+    Assignment, Change,
+    names::{DATA, PROVENANCE},
 };
-use ontact_rdf::{Iri, Term, Triple};
+use ontact_rdf::{Iri, Triple};
 
 use super::private::{LOCKED, STAMPS};
 
 /// A block of data is closed once it has this many bytes.
 const BLOCK_BYTES: usize = 64 << 10;
+/// A block of assignments is also closed once it has this many values.
+const BLOCK_ROWS: usize = 500;
+/// Virtuoso refuses a VALUES table that has a long text in it.
+const LONGEST_CELL: usize = 1000;
 
 pub(super) fn operations(change: &Change) -> Vec<String> {
-    let mut operations: Vec<String> =
-        change.assign.iter().map(|one| assign(&one.subject, &one.property, &one.values, one.stamp)).collect();
+    let mut operations = assign(&change.assign);
     operations.extend(data("INSERT", &DATA, &change.add));
     operations.extend(data("DELETE", &DATA, &change.remove));
     operations.extend(data("INSERT", &PROVENANCE, change.provenance.triples()));
-    operations.extend(change.locked.iter().map(|(subject, stamp)| assign(subject, &LOCKED, &[], *stamp)));
+    if let Some((subject, stamp)) = change.locked.clone() {
+        operations.extend(assign(&[Assignment {
+            subject,
+            property: LOCKED.clone(),
+            values: Vec::new(),
+            stamp,
+        }]));
+    }
     operations
 }
 
@@ -41,21 +48,47 @@ pub(super) fn data(verb: &str, graph: &Iri, triples: impl IntoIterator<Item: Bor
     operations
 }
 
-/// One operation, so that the values and their stamp change together even where a request isn't atomic.
-/// Only one solution for each old stamp binds `?s`, so the work doesn't multiply with the old values.
+/// Each assignment is whole in one operation, so that its values and its stamp change together even where a
+/// request isn't atomic.
+fn assign(assignments: &[Assignment]) -> Vec<String> {
+    let is_long = |one: &&Assignment| one.values.iter().any(|value| value.text().len() > LONGEST_CELL);
+    let slot = |one: &Assignment| format!("<{}> <{}> {}", one.subject, one.property, one.stamp.0);
+    // Here the values are in the template, and `?new` is their subject.
+    let alone = |one: &Assignment| {
+        let (slot, subject) = (slot(one), &one.subject);
+        let insert: String = one.values.iter().map(|value| format!("?new ?p {value} . ")).collect();
+        replace(&insert, &format!("({slot}) "), &format!("({slot} <{subject}>) "))
+    };
+    let mut operations: Vec<String> = assignments.iter().filter(is_long).map(alone).collect();
+    let mut short = assignments.iter().filter(|one| !is_long(one)).peekable();
+    while short.peek().is_some() {
+        let (mut slots, mut values, mut rows) = (String::new(), String::new(), 0);
+        while rows < BLOCK_ROWS
+            && values.len() < BLOCK_BYTES
+            && let Some(one) = short.next()
+        {
+            let slot = slot(one);
+            slots.extend(["(", &slot, ") "]);
+            values.extend(one.values.iter().map(|value| format!("({slot} {value}) ")));
+            values.extend(one.values.is_empty().then(|| format!("({slot} UNDEF) ")));
+            rows += one.values.len().max(1);
+        }
+        operations.push(replace("?s ?p ?new", &slots, &values));
+    }
+    operations
+}
+
+/// The old values and the new are in different solutions, so the work is their sum and not their product.
 ///
 /// The second filter implies the first. Virtuoso ignores the second, and the first alone would let a write
 /// through where a race has left two stamps.
-fn assign(subject: &Iri, property: &Iri, values: &[Term], Time(stamp): Time) -> String {
-    let slot = format!("<{subject}> <{property}>");
-    let values: String = values.iter().map(|value| format!("?s <{property}> {value} . ")).collect();
-    let values = if values.is_empty() { values } else { format!("GRAPH <{DATA}> {{ {values}}}") };
-    let old = format!("GRAPH <{DATA}> {{ {slot} ?old }}");
-    let stamped = format!("GRAPH <{STAMPS}> {{ {slot} ?was }}");
+fn replace(insert: &str, slots: &str, values: &str) -> String {
+    let old = format!("GRAPH <{DATA}> {{ ?s ?p ?old }}");
+    let stamped = format!("GRAPH <{STAMPS}> {{ ?s ?p ?was }}");
     format!(
-        "DELETE {{ {old} {stamped} }} INSERT {{ {values} GRAPH <{STAMPS}> {{ ?s <{property}> {stamp} }} }} \
-         WHERE {{ {{ {old} }} UNION {{ BIND(<{subject}> AS ?s) }} OPTIONAL {{ {stamped} }} \
-         FILTER(!BOUND(?was) || ?was < {stamp}) \
-         FILTER NOT EXISTS {{ GRAPH <{STAMPS}> {{ {slot} ?held }} FILTER(?held >= {stamp}) }} }}"
+        "DELETE {{ {old} {stamped} }} INSERT {{ GRAPH <{DATA}> {{ {insert} }} GRAPH <{STAMPS}> {{ ?s ?p ?stamp }} }} \
+         WHERE {{ {{ VALUES (?s ?p ?stamp) {{ {slots}}} {old} }} UNION {{ VALUES (?s ?p ?stamp ?new) {{ {values}}} }} \
+         OPTIONAL {{ {stamped} }} FILTER(!BOUND(?was) || ?was < ?stamp) \
+         FILTER NOT EXISTS {{ GRAPH <{STAMPS}> {{ ?s ?p ?held }} FILTER(?held >= ?stamp) }} }}"
     )
 }
