@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import tarfile
+import tempfile
 import time
 import tomllib
 from pathlib import Path
@@ -63,11 +64,14 @@ def read_toml(path):
 
 def install(source, place, folder):
     """Shares the checkout's compiled dependencies, but compiles each of our crates from a path that has `place`."""
+    # Cargo would take the crates of the checkout, or of an earlier clone, for this clone's. But it hashes a wrapper's
+    # path into their file names, so one that does nothing, at a new path, keeps them apart.
+    wrapper = Path(tempfile.mkdtemp(dir=folder)) / "env"
+    wrapper.symlink_to("/usr/bin/env")
     settings = {
         "CARGO_BUILD_BUILD_DIR": str(TARGET),
         "CARGO_INCREMENTAL": "0",
-        # Cargo would give a clone's crates the same file names as the checkout's. A wrapper keeps them apart.
-        "RUSTC_WORKSPACE_WRAPPER": "env",
+        "RUSTC_WORKSPACE_WRAPPER": str(wrapper),
         # As in the workspace's profile, which a package doesn't carry.
         "CARGO_PROFILE_DEV_DEBUG": "false",
     }
