@@ -541,7 +541,7 @@ Resources:
   AttentionAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: An effect is in doubt or could not be undone. Answer its task (ontact tasks).
+      AlarmDescription: A call's outcome is unknown, or its undo failed. Answer its task (ontact tasks).
       Namespace: !Sub Ontact/${AWS::StackName}
       MetricName: Attention
       Statistic: Sum

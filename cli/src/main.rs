@@ -51,7 +51,7 @@ enum Command {
     Compile(project::Compile),
     /// Play the project's scenarios on stubbed systems
     Test(test::Test),
-    /// List what a new version breaks for callers, and what widens who may do what
+    /// List the changes in a new version that break callers or grant more access
     Diff(diff::Diff),
     /// Write the snapshot and a SAM template, beside the built functions
     Package(package::Package),
@@ -59,7 +59,7 @@ enum Command {
     Serve(serve::Serve),
     /// Copy the data folder, whether or not it is being served
     Backup(backup::Backup),
-    /// Print a token for the embedded host, running or not
+    /// Print a token that the embedded host accepts; the host needn't be running
     Token(token::Token),
     /// Publish a data folder's key as an OIDC issuer, for a local AWS stack
     Issuer(token::Issuer),
@@ -94,7 +94,7 @@ enum Command {
     Validate(standards::Validate),
     /// Apply an RML mapping, and print N-Quads
     Map(standards::Map),
-    /// List an OpenAPI document's operations and their slots
+    /// List the operations in an OpenAPI document, with the slots of each
     Operations(standards::Operations),
     /// Print the JSON Schema of a kind of file, for editors
     Schema(init::Schema),

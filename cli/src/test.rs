@@ -17,7 +17,7 @@ use crate::{
 pub struct Test {
     /// Only the scenarios with this in their name or their file's
     filter: Option<String>,
-    /// Replay each with a failure, a lost reply and a crash at every call, and then cancel it
+    /// Replay each so that every call in turn fails, loses its reply or crashes the host; then cancel it
     #[arg(long)]
     faults: bool,
     /// Fail too where a fault would call for a person

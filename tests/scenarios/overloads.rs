@@ -5,7 +5,7 @@ use crate::harness::{Scene, Topic, json, named};
 pub fn topic() -> Topic {
     let together = named![
         the_most_specific_overload_wins_under_any_name,
-        two_equally_specific_overloads_are_an_error_that_names_both,
+        a_tie_between_two_overloads_is_refused_with_both_names,
         an_interface_with_no_handler_for_the_subject_is_an_error,
         the_overloads_policy_and_its_parents_must_both_allow,
         naming_the_parent_does_not_skip_the_overloads_approval,
@@ -28,7 +28,7 @@ fn the_most_specific_overload_wins_under_any_name(s: &Scene) {
     }
 }
 
-fn two_equally_specific_overloads_are_an_error_that_names_both(s: &Scene) {
+fn a_tie_between_two_overloads_is_refused_with_both_names(s: &Scene) {
     let item = s.item_of("lab:Fragile , lab:Heavy");
     s.worker().invoke("Pack", &item).refused(422, "ambiguous_dispatch").says("PackFragile").says("PackHeavy");
     item.was_never_called_about();

@@ -1,4 +1,4 @@
-//! Serves the API, and runs work inline while time remains.
+//! Answers API requests, and drives their runs itself for as long as it has time.
 
 use std::process::ExitCode;
 

@@ -1,5 +1,5 @@
 # What people say, and the plan that does it. `ontact golden check` makes each plan over data/.
-- command: "Expedite the inbound shipments that are more than 3 days late (reason: the line may stop)"
+- command: "Expedite every incoming shipment delayed by over 3 days (reason: the line may stop)"
   action: Shipment.expedite
   filter: [{ property: delay_days, op: ">", value: 3 }]
   payload: { reason: the line may stop }
@@ -15,7 +15,7 @@
   as: { roles: [buyer] }
   expect: { allowed: 2, denied: 0, needs_approval: true }
 
-- command: Send a delay notice to customers who bought items on late purchase orders
+- command: Tell customers about the delay if their goods are on a late purchase order
   action: Customer.notify
   select: |
     SELECT ?target WHERE {

@@ -1,5 +1,5 @@
-//! Every rule about what happens to a run, for both hosts. The engine knows no AWS, socket, file or clock:
-//! it is handed [`Ports`].
+//! Every rule about what happens to a run, for both hosts. AWS, the network, files and the time
+//! are reached only through [`Ports`].
 //!
 //! - `requests` is what callers can ask for, and `worker` what a queue or a sweeper can.
 //! - `road` admits an invocation: dispatch, contract, policy.

@@ -1,5 +1,5 @@
 //! The queue. A message is only a nudge: if it is lost, late or doubled, nothing goes wrong, because
-//! whatever is due has a due time in the store and the sweeper finds it.
+//! the store records when each piece of work is due, and the sweeper picks it up from there.
 
 use std::time::Duration;
 

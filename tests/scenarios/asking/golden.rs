@@ -164,7 +164,7 @@ pub fn targets_are_found_across_hops_and_a_missing_undo_is_said(s: &Scene) {
     let select =
         "SELECT ?target {\n  ?target scm:waits_for/^scm:order/scm:delay_days ?days FILTER (?days > 3)\n}";
     let offer = json!({"action": action, "select": select, "payload": {"message": "Late."}, "as": {"roles": ["account_manager"]}});
-    let text = "Send a delay notice to customers who bought items on late purchase orders";
+    let text = "Tell customers about the delay if their goods are on a late purchase order";
     let said = succeeds(&mut project.build(s, &topic, text, "crm", &[call("propose", offer)]));
     has_all(&said, &["allowed CUS-1", "denied  CUS-2", "the step notice has no undo"]);
     assert!(!said.contains("CUS-3"), "{said}");

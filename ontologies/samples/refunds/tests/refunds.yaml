@@ -1,4 +1,4 @@
-- name: a lost reply doesn't refund twice, and the refund waits for its webhook
+- name: the refund is paid once though its reply is lost, and waits for its webhook
   stubs:
     - { action: Charge.get, reply: { body: { id: ch_1, amount: 100, refunded: 0 } } }
     - { step: pay, reply: [drop, { body: { id: re_1 } }] }

@@ -129,7 +129,7 @@ paths:
   /v1/tasks:
     get:
       operationId: listTasks
-      summary: The open tasks that the caller may answer, oldest first
+      summary: Tasks that are open to the caller's answer, oldest first
       parameters:
         - { name: run, in: query, schema: { $ref: "#/components/schemas/Id" } }
         - limit

@@ -1,4 +1,4 @@
-//! The outcome table, and the rule that only a success or an operator clears doubt. No I/O happens here.
+//! The outcome table, and how doubt lasts until an attempt succeeds or an operator settles it. No I/O.
 
 use std::time::Duration;
 

@@ -12,7 +12,7 @@ use crate::{
 };
 
 impl Driver<'_> {
-    /// Any failure, under any handler, undoes the effects in reverse order, unless one of them is a pivot.
+    /// Whatever the handler, a failure undoes its effects, latest first, unless one of them is a pivot.
     pub(super) fn fail(&mut self, mut failure: Failure, of_step: bool) -> Flow {
         if self.target.undo.is_some() {
             return self.stuck(&failure.message, None);

@@ -1,4 +1,4 @@
-//! A mirror removes what its Query once produced and a complete listing no longer has.
+//! After a complete listing, a mirror drops the Query's earlier entities that are missing from it.
 //!
 //! Each listing marks its results in the graph with the time at which it began. Whatever still has an earlier
 //! mark at the end wasn't listed, and the graph's index finds those a batch at a time.

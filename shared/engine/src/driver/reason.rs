@@ -250,7 +250,7 @@ impl Driver<'_> {
         Ok(Used::Under(Flow::Go))
     }
 
-    /// A result that breaks the contract goes back to the model, and never to the caller.
+    /// The model is asked to mend an invalid result, which the caller never sees.
     async fn finish(
         &mut self,
         snapshot: &Snapshot,

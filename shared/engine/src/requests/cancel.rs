@@ -73,7 +73,7 @@ impl Engine {
         self.run_if(id, |head| self.may_see(actor, head) || self.works_for_an_operator(actor)).await
     }
 
-    /// A cancel is for an operator, or for the requester while they hold the action's roles.
+    /// Operators may cancel, and so may a requester who still has the action's roles.
     async fn cancel_consents(
         &self,
         actor: &Actor,
@@ -106,7 +106,7 @@ impl Engine {
             if !(self.works_for_an_operator(actor)
                 || requested && roles_of().all(|chain| policy::check_roles(chain, caller).is_ok()))
             {
-                return Err(Refusal::Forbidden("a run is cancelled by an operator, or by its requester while they hold the action's roles".into()));
+                return Err(Refusal::Forbidden("a run is cancelled by an operator, or by its requester if they still have the action's roles".into()));
             }
             consents.push(Consent::Escalation);
         }

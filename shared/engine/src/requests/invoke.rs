@@ -34,7 +34,7 @@ struct Claim {
 }
 
 impl Engine {
-    /// The same `idempotency_key` from the same caller gives the same run.
+    /// A caller who repeats an `idempotency_key` gets the first run back.
     pub async fn invoke(
         &self,
         actor: &Arc<Actor>,

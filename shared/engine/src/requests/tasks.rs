@@ -116,7 +116,7 @@ impl Engine {
         }
     }
 
-    /// The open tasks that the caller may answer, oldest first.
+    /// Tasks that are open to the caller's answer, oldest first.
     pub async fn tasks(&self, actor: &Actor, cursor: Option<&str>) -> Result<Page, Refusal> {
         self.search_tasks(actor, TaskFilter { cursor: cursor.map(str::to_owned), ..TaskFilter::default() })
             .await

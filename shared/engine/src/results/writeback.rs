@@ -16,7 +16,7 @@ pub(crate) fn assembled(what: &str, arguments: &[Argument], scope: Scope<'_>) ->
     assemble(what, arguments, |source| scope.fill(source)).map_err(|cause| Failure::new("unresolved", cause))
 }
 
-/// The field of that name in the last response that has one, or else the value last sent under that name.
+/// The latest value that any response gave under this name, or else the latest that was sent under it.
 fn by_name<'a>(name: &String, saga: &'a Saga, scope: Scope<'_>) -> Option<(&'a Step, Value)> {
     let answered =
         |step: &Step| scope.responses?.get(&step.name)?.get(name).filter(|value| !value.is_null()).cloned();

@@ -122,7 +122,7 @@ impl<'s> Road<'s, '_> {
         self.snapshot.class(iri?)
     }
 
-    /// The subject's types come from the graph, never from the request.
+    /// Only the graph says which types a subject has. A request can't claim any.
     pub fn dispatch(
         &self,
         view: &dyn View,

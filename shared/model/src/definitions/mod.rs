@@ -1,4 +1,4 @@
-//! The compiler's output. Past the compiler a definition is known to be valid, and nothing checks it again.
+//! The compiler's output. All validation is done by then, so later code trusts these definitions.
 //!
 //! These types are stored as JSON, and a run may outlive the release that compiled its snapshot. A new
 //! field therefore needs a serde default, and an existing one keeps its name and meaning.
