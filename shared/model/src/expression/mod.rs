@@ -39,6 +39,7 @@ pub struct Expression {
 struct Parsed {
     tree: IdedExpr,
     reads: Reads,
+    doubles: Vec<f64>,
 }
 
 fn parse(text: &str) -> Result<Parsed, String> {
@@ -53,14 +54,21 @@ fn parse(text: &str) -> Result<Parsed, String> {
             .map_or_else(String::new, |error| format!("{} (at column {})", error.msg, error.pos.1))
     })?;
     let reads = Reads::of(&tree, &ENVIRONMENT)?;
-    number::make_exact(&mut tree);
-    Ok(Parsed { tree, reads })
+    let mut doubles = Vec::new();
+    number::make_exact(&mut tree, &mut doubles);
+    Ok(Parsed { tree, reads, doubles })
 }
 
 impl Expression {
     /// The error says why the text is not CEL that we can run.
     pub fn parse(text: &str) -> Result<Self, String> {
-        Ok(Self { parsed: OnceLock::from(Ok(parse(text)?)), text: text.trim().to_owned() })
+        let parsed = parse(text)?;
+        if let Some(number) = number::rounded(text, &parsed.doubles) {
+            return Err(format!(
+                "{number} would be rounded, so write it as a sum of numbers of up to 15 digits, which is exact"
+            ));
+        }
+        Ok(Self { parsed: OnceLock::from(Ok(parsed)), text: text.trim().to_owned() })
     }
 
     fn parsed(&self) -> Result<&Parsed, String> {
@@ -83,7 +91,7 @@ impl Expression {
         variables: &Variables<'_>,
         read: impl Fn(&dyn Val) -> Result<T, String>,
     ) -> Result<T, String> {
-        let Parsed { tree, reads } = self.parsed()?;
+        let Parsed { tree, reads, .. } = self.parsed()?;
         let mut context = Context::with_env(ENVIRONMENT.clone());
         variables.bind(reads, &mut context);
         match Value::resolve_val(tree, &context) {
@@ -166,6 +174,19 @@ mod tests {
             test("params.amount > 500 && 500 < params.amount && 500 != params.amount", barely),
             Ok(true)
         );
+    }
+
+    #[test]
+    fn a_literal_that_would_be_rounded_is_refused() {
+        for number in
+            ["500.00000000000000000001", "12345678901234567.89", ".12345678901234567891e3", "1e-400"]
+        {
+            for text in [format!("params.n>{number}"), format!("[1].all(n, n in [2-{number}, -{number}])")] {
+                assert!(Expression::parse(&text).unwrap_err().starts_with(number), "{text}");
+            }
+        }
+        let exact = "params.n == 500 + 1e-20 && 0.10 + 0.0 + 1e3 > 0 && 9007199254740993 > 0 && '0.12345678901234567891' != ''";
+        assert_eq!(test(exact, r#"{"n": 500.00000000000000000001}"#), Ok(true));
     }
 
     #[test]

@@ -4,18 +4,19 @@
 //! CEL's own functions work on it. The left side of each operator is wrapped in [`Exact`], which does the
 //! operation on the digits. That also lets integers and decimals mix.
 
-use std::{any::Any, cmp::Ordering, str::FromStr};
+use std::{any::Any, cmp::Ordering, str::FromStr, sync::LazyLock};
 
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive, Zero};
 use cel_interpreter::{
     Env, ExecutionError, IdedExpr,
     common::{
-        ast::{CallExpr, EntryExpr, Expr, operators as op},
+        ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators as op},
         traits::{Adder, Comparer, Divider, Multiplier, Subtractor},
         types::{CelDouble, CelInt, DYN_TYPE, Type},
         value::{CowVal, StaticVal, Val},
     },
 };
+use regex::Regex;
 
 /// No author can write this name.
 const WRAP: &str = "@exact";
@@ -128,8 +129,7 @@ impl Val for Exact {
     }
 
     fn cel_type() -> &'static Type {
-        static DECIMAL: std::sync::LazyLock<Type> =
-            std::sync::LazyLock::new(|| Type::new_opaque_type("decimal"));
+        static DECIMAL: LazyLock<Type> = LazyLock::new(|| Type::new_opaque_type("decimal"));
         &DECIMAL
     }
 
@@ -177,8 +177,21 @@ pub(super) fn declare(environment: &mut Env) {
     let _ = environment.add_overload("round", "round", vec![DYN_TYPE, DYN_TYPE], round);
 }
 
-/// Wraps the left side of every arithmetic and comparison operator.
-pub(super) fn make_exact(tree: &mut IdedExpr) {
+/// The number in `text` that the parser rounded to make one of these doubles, if there is one.
+pub(super) fn rounded<'t>(text: &'t str, doubles: &[f64]) -> Option<&'t str> {
+    static NUMBER: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?").ok());
+    let digits =
+        |number: &str| Some(BigDecimal::from_str(number).ok()?.normalized().into_bigint_and_exponent());
+    let is_rounded = |written: &&str| {
+        let double = written.parse().ok().filter(|double| doubles.contains(double));
+        double.is_some_and(|double: f64| digits(written) != digits(&double.to_string()))
+    };
+    NUMBER.as_ref()?.find_iter(text).map(|found| found.as_str()).find(is_rounded)
+}
+
+/// Wraps the left side of every arithmetic and comparison operator. Adds each literal double to `doubles`, unsigned.
+pub(super) fn make_exact(tree: &mut IdedExpr, doubles: &mut Vec<f64>) {
     const OPERATORS: [&str; 10] = [
         op::ADD,
         op::SUBSTRACT,
@@ -191,9 +204,10 @@ pub(super) fn make_exact(tree: &mut IdedExpr) {
         op::GREATER,
         op::GREATER_EQUALS,
     ];
+    let mut below = |tree: &mut IdedExpr| make_exact(tree, doubles);
     match &mut tree.expr {
         Expr::Call(call) => {
-            call.args.iter_mut().chain(call.target.as_deref_mut()).for_each(make_exact);
+            call.args.iter_mut().chain(call.target.as_deref_mut()).for_each(below);
             let accumulates =
                 |left: &IdedExpr| matches!(&left.expr, Expr::Ident(name) if name.starts_with('@'));
             if let Some(left) = call
@@ -208,18 +222,17 @@ pub(super) fn make_exact(tree: &mut IdedExpr) {
                 };
             }
         }
-        Expr::Select(select) => make_exact(&mut select.operand),
-        Expr::List(list) => list.elements.iter_mut().for_each(make_exact),
+        Expr::Select(select) => below(&mut select.operand),
+        Expr::List(list) => list.elements.iter_mut().for_each(below),
         Expr::Map(map) => {
             for entry in &mut map.entries {
                 if let EntryExpr::MapEntry(entry) = &mut entry.expr {
-                    make_exact(&mut entry.value);
+                    below(&mut entry.value);
                 }
             }
         }
-        Expr::Comprehension(fold) => {
-            [&mut fold.iter_range, &mut fold.loop_step].into_iter().for_each(make_exact)
-        }
+        Expr::Comprehension(fold) => [&mut fold.iter_range, &mut fold.loop_step].into_iter().for_each(below),
+        Expr::Literal(LiteralValue::Double(double)) => doubles.push(double.inner().abs()),
         Expr::Ident(_) | Expr::Literal(_) | Expr::Struct(_) | Expr::Unspecified => {}
     }
 }
