@@ -257,8 +257,20 @@ impl<'c, 's, 'a> Arguments<'c, 's, 'a> {
             {
                 self.report.refuse(place, "a path's value can't be empty, `.` or `..`", ())
             }
-            (Source::Constant(value), Some(target)) => {
-                Some((Source::Constant(target.constant(node, value, place, self.report)?), false))
+            (Source::Constant(value), target) => {
+                let mut value = match target {
+                    Some(target) => target.constant(node, value, place, self.report)?,
+                    None => value,
+                };
+                match self.route.map(Route::encoding) {
+                    Some(Encoding::Json) if matches!(slot, Some(Slot::Body(_))) => {
+                        let schema = target.map(|target| target.schema.clone());
+                        fit::warn_of_lost_digits(node, &value, schema, place, self.report);
+                    }
+                    Some(_) => fit::keep_as_written(node, &mut value),
+                    None => {}
+                }
+                Some((Source::Constant(value), optional))
             }
             (source, target) => {
                 if let Some((types, target)) = self.scope.check(&source, optional, place).zip(target) {

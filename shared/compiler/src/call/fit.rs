@@ -146,6 +146,56 @@ impl Target<'_> {
     }
 }
 
+/// For a slot that is sent as text, where an id such as `12E45` must not become `12e+45`.
+pub fn keep_as_written(node: &Node, value: &mut Value) {
+    match (&mut *value, node.text()) {
+        (Value::Number(number), Some(text)) if number.as_str() != text => *value = text.into(),
+        (Value::Array(values), _) => {
+            node.items().iter().zip(values).for_each(|(node, value)| keep_as_written(node, value));
+        }
+        (Value::Object(values), _) => {
+            node.entries().zip(values).for_each(|((_, node), (_, value))| keep_as_written(node, value));
+        }
+        _ => {}
+    }
+}
+
+/// A system reads the JSON number `1.10` as 1.1. Unless its `schema` asks for a number, text may have been meant.
+pub fn warn_of_lost_digits(
+    node: &Node,
+    value: &Value,
+    schema: Option<Schema>,
+    place: &Place,
+    report: &Report,
+) {
+    let below = |node: &Node, value, schema| {
+        warn_of_lost_digits(node, value, schema, &place.file.line(node.line), report);
+    };
+    match (value, node.text()) {
+        (Value::Number(_), Some(text)) => {
+            let loses_digits = text.contains(['e', 'E']) || (text.contains('.') && text.ends_with('0'));
+            if loses_digits && schema.is_none_or(|schema| schema.allows(Type::String)) {
+                report.warn(
+                    place,
+                    format!("`{text}` is sent as a number, and the system may not keep it as it is written"),
+                    "put it in quotes if it is text, such as a version; or else write it with no exponent and no zero at the end of its fraction",
+                );
+            }
+        }
+        (Value::Array(values), _) => {
+            for (node, value) in node.items().iter().zip(values) {
+                below(node, value, schema.as_ref().map(Schema::items));
+            }
+        }
+        (Value::Object(values), _) => {
+            for ((name, node), value) in node.entries().zip(values.values()) {
+                below(node, value, schema.as_ref().and_then(|schema| schema.child(name)));
+            }
+        }
+        _ => {}
+    }
+}
+
 pub fn style(Serialization { style, explode }: Serialization) -> Style {
     match style {
         Documented::Label => Style::Label { explode },

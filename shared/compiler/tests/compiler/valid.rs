@@ -56,7 +56,7 @@ fn a_project_has_one_hash_wherever_it_is_and_however_it_was_saved() {
 #[test]
 fn constants_keep_what_was_written() {
     let arguments = "body.reason: NO\n      body.code: 1.10\n      body.days: 7";
-    let more = "  - { name: b, system: bare, method: get, path: /b, arg_mapping: { query.a: 007, query.b: 1.10, query.c: $$5 } }";
+    let more = "  - { name: b, system: bare, method: get, path: /b, arg_mapping: { query.a: 007, query.b: 1.10, query.c: $$5, query.d: 12E45 } }";
     let folder =
         project(&[("actions/hold.yaml", &(HOLD.replace("body.reason: $params.reason", arguments) + more))]);
     let expected = [
@@ -66,8 +66,32 @@ fn constants_keep_what_was_written() {
         r#"query.a "007""#,
         "query.b 1.10",
         r#"query.c "$5""#,
+        r#"query.d "12E45""#,
     ];
     assert_eq!(constants(&snapshot(folder.path())), expected);
+}
+
+#[test]
+fn a_number_that_may_be_meant_as_text_is_a_warning_where_nothing_gives_its_type() {
+    let arguments = "body.a: 1.10, body.b: [10, 1.5, '2.0', { c: 1e3 }], query.d: 3.0";
+    let step = format!(
+        "  - {{ name: b, system: bare, method: POST, path: /b, pivot: true, arg_mapping: {{ {arguments} }} }}"
+    );
+    let typed = HOLD.replace("$params.reason", "4.0");
+    let warnings = compiled(project(&[("actions/hold.yaml", &(typed + &step))]).path()).warnings;
+    let said = warnings.to_string();
+    assert!(
+        warnings.len() == 2 && said.contains("`1.10` is sent as a number") && said.contains("`1e3` is"),
+        "{said}"
+    );
+}
+
+#[test]
+fn what_a_project_leaves_unsaid_has_its_documented_default() {
+    let snapshot = snapshot(project(&[]).path());
+    let (limits, erp) = (&snapshot.project().limits, &snapshot.project().systems["erp"]);
+    assert_eq!((limits.rows, limits.query_time.as_secs(), limits.call_depth), (1_000_000, 20, 16));
+    assert_eq!((erp.timeout.as_secs(), erp.idempotency_window.as_secs()), (10, 24 * 3600));
 }
 
 #[test]
