@@ -31,3 +31,8 @@ fn a_mutation_that_states_its_kind_needs_no_subject() {
     let project = Project::of(&STARTER).write("actions/news.yaml", action).write("tests/news.yaml", scenario);
     project.run(&["test", "news"]).exits(0);
 }
+
+#[test]
+fn the_rules_that_need_a_clock_or_a_rare_form_hold() {
+    Project::kept("rules").run(&["test"]).exits(0).says("14 of 14 scenarios passed");
+}

@@ -2,9 +2,11 @@
 
 #![allow(clippy::unwrap_used, clippy::indexing_slicing)]
 
+mod background;
 mod diff;
 mod forms;
 mod package;
 mod project;
 mod schemas;
+mod standards;
 mod testing;

@@ -44,6 +44,25 @@ impl Project {
         project
     }
 
+    /// A copy of a project that is kept beside these tests.
+    pub fn kept(name: &str) -> Self {
+        let project = Self(tempfile::tempdir().unwrap());
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/authoring").join(name);
+        let mut folders = vec![source.clone()];
+        while let Some(folder) = folders.pop() {
+            for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+                let copy = project.0.path().join(path.strip_prefix(&source).unwrap());
+                if path.is_dir() {
+                    fs::create_dir(copy).unwrap();
+                    folders.push(path);
+                } else {
+                    fs::copy(path, copy).unwrap();
+                }
+            }
+        }
+        project
+    }
+
     pub fn path(&self, relative: &str) -> PathBuf {
         self.0.path().join(relative)
     }
