@@ -53,9 +53,15 @@ def perform(arguments: list[str]) -> Any:
             return rights()
         case ["age", key, seconds]:
             age(key, int(seconds))
+        case ["stored", text]:
+            pages = client("dynamodb").get_paginator("scan").paginate(TableName=os.environ["ONTACT_TABLE"])
+            return any(text in repr(page["Items"]) for page in pages)
         case ["dispatch", payload]:
             answer = client("lambda").invoke(FunctionName=os.environ["ONTACT_DISPATCH_FUNCTION"], Payload=payload)
             return json.load(answer["Payload"])
+        case ["call", part, payload]:
+            [name] = (name for name in rights() if part in name)
+            return json.load(client("lambda").invoke(FunctionName=name, Payload=payload)["Payload"])
         case ["queue", *bodies]:
             for body in bodies:
                 client("sqs").send_message(QueueUrl=os.environ["ONTACT_EVENTS_QUEUE_URL"], MessageBody=body)

@@ -165,8 +165,11 @@ impl Scene {
         self.world.url()
     }
 
-    /// Only for a scenario on the embedded host: whether any file of its data folder has this text.
+    /// Whether any file of the data folder, or any row of the table, has this text.
     pub fn has_stored(&self, text: &str) -> bool {
+        if self.is_on_aws() {
+            return self.stack().account(&["stored", text]) == true;
+        }
         let files = std::fs::read_dir(self.world.site.root.join("data")).unwrap();
         let mut contents = files.filter_map(|file| std::fs::read(file.unwrap().path()).ok());
         contents.any(|bytes| String::from_utf8_lossy(&bytes).contains(text))

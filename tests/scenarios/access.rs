@@ -5,10 +5,7 @@ use std::collections::BTreeSet;
 use crate::harness::{Caller, Reply, Scene, Topic, Value, json, named};
 
 pub fn topic() -> Topic {
-    Topic {
-        embedded_only: named![every_route_answers_each_kind_of_caller_as_the_table_says],
-        ..Topic::default()
-    }
+    Topic { alone: named![every_route_answers_each_kind_of_caller_as_the_table_says], ..Topic::default() }
 }
 
 /// The five callers after `roleless` each hold one access role. The last four may use the action:
@@ -123,11 +120,16 @@ fn verdict(reply: &Reply) -> String {
     }
 }
 
+/// AWS has no project files to build on, and its metrics go to CloudWatch.
+fn on_aws<'v>(route: &str, embedded: &'v str) -> &'v str {
+    match (route, embedded) {
+        ("/metrics", "ok") => "404",
+        (_, "ok" | "403") if route.starts_with("/v1/golden") => "404",
+        _ => embedded,
+    }
+}
+
 fn every_route_answers_each_kind_of_caller_as_the_table_says(s: &Scene) {
-    s.deploy(&[
-        ("ontact.toml", "write_graph = [", "write_graph = ['writer', "),
-        ("ontact.toml", "operate = [", "operate = ['operator', "),
-    ]);
     let mut rows = TABLE.trim().lines().map(|row| row.split_whitespace().collect::<Vec<_>>());
     let kinds = rows.next().unwrap().split_off(1);
     let (mut tried, mut wrong) = (BTreeSet::new(), Vec::new());
@@ -136,7 +138,8 @@ fn every_route_answers_each_kind_of_caller_as_the_table_says(s: &Scene) {
         assert_eq!(row.len(), 2 + kinds.len());
         for (kind, expected) in kinds.iter().zip(&row[2..]) {
             let reply = trial.send(&caller(s, kind), method, route);
-            if verdict(&reply) != *expected {
+            let expected = if s.is_on_aws() { on_aws(route, expected) } else { expected };
+            if verdict(&reply) != expected {
                 wrong.push(format!(
                     "{method} {route} as {kind}: not {expected}, but {:.200}",
                     reply.to_string()

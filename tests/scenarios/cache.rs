@@ -20,9 +20,11 @@ pub fn topic() -> Topic {
         a_call_that_names_its_caller_is_cached_for_each_caller,
         a_key_function_stands_in_for_the_payload_only,
         an_error_is_never_cached,
+        a_cached_answer_overwrites_no_newer_value,
     ];
     let alone = named![
         a_mutation_and_its_undo_outdate_their_systems_answers,
+        a_new_definition_is_not_answered_from_the_old_ones_cache,
         an_answer_from_before_a_mutation_is_not_served_after_it
     ];
     Topic { together, alone, routes: Router::new().route("/readings/{code}", get(read)), ..Topic::default() }
@@ -112,4 +114,18 @@ fn an_answer_from_before_a_mutation_is_not_served_after_it(s: &Scene) {
     slow.becomes("succeeded");
     assert_eq!(item.value("lab:size"), "0", "the slow Query overwrote a newer write");
     fresh(worker.invoke("Sync", &item));
+}
+
+fn a_cached_answer_overwrites_no_newer_value(s: &Scene) {
+    let item = s.item();
+    fresh(s.worker().invoke("Sync", &item));
+    cached(s.worker().invoke("Sync", item.set("lab:size 0")));
+    assert_eq!(item.value("lab:size"), "0");
+}
+
+fn a_new_definition_is_not_answered_from_the_old_ones_cache(s: &Scene) {
+    let item = s.item();
+    fresh(s.worker().invoke("ReadMine", &item));
+    s.deploy(&[("model/readings.ttl", "query.for", "query.who")]);
+    fresh(s.worker().invoke("ReadMine", &item));
 }

@@ -11,10 +11,6 @@ use crate::harness::{
 };
 
 pub fn topic() -> Topic {
-    let embedded_only = named![
-        a_canary_is_in_no_store_log_answer_page_or_prompt,
-        nothing_lures_the_host_to_one_that_the_project_did_not_name,
-    ];
     let lure = async |Path((port, code)): Path<(u16, String)>| {
         external_entity(
             &format!("http://127.0.0.1:{port}/"),
@@ -22,7 +18,8 @@ pub fn topic() -> Topic {
         )
     };
     Topic {
-        embedded_only,
+        alone: named![a_canary_is_in_no_store_log_answer_page_or_prompt],
+        embedded_only: named![nothing_lures_the_host_to_one_that_the_project_did_not_name],
         routes: Router::new().route("/lures/{port}/{code}", get(lure)),
         ..Topic::default()
     }
@@ -35,7 +32,9 @@ fn external_entity(url: &str, root: &str) -> String {
 /// The system quotes its key back in a success, a refusal and a failure, and one call gets no answer.
 fn a_canary_is_in_no_store_log_answer_page_or_prompt(s: &Scene) {
     const GUARDED: &str = "POST /guarded/bookings";
-    s.server().restart("export ONTACT_LOG=trace", || ());
+    if !s.is_on_aws() {
+        s.server().restart("export ONTACT_LOG=trace", || ());
+    }
     let (caller, quoted) =
         (s.person("all", &["worker", "clerk", "admin"]), json!({"id": "1", "item": s.lab_key()}));
     let [worked_on, items @ ..]: [_; 5] = s.items();
@@ -55,9 +54,17 @@ fn a_canary_is_in_no_store_log_answer_page_or_prompt(s: &Scene) {
     shown.push(caller.invoke("WorkAlone", &worked_on).ends("succeeded").body.to_string());
     assert!(model::tool_results(&worked_on)[0].contains("[secret]"));
 
-    let pages =
-        ["/", "/healthz", "/auth/config", "/openapi.json", "/metrics", "/v1/me", "/v1/runs", "/v1/tasks"];
-    paths.extend(pages.into_iter().chain(["/v1/actions/BookGuarded"]).map(String::from));
+    let pages = [
+        "/",
+        "/healthz",
+        "/auth/config",
+        "/openapi.json",
+        "/v1/me",
+        "/v1/runs",
+        "/v1/tasks",
+        "/v1/actions/BookGuarded",
+    ];
+    paths.extend(pages.into_iter().chain((!s.is_on_aws()).then_some("/metrics")).map(String::from));
     shown.extend(paths.iter().map(|path| caller.get(path).ok().body.to_string()));
     shown.extend([json!(model::requests(&worked_on)).to_string(), s.log()]);
     assert!(s.has_stored("[secret]"));

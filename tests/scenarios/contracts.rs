@@ -17,6 +17,7 @@ pub fn topic() -> Topic {
         a_mutation_whose_result_breaks_its_contract_is_undone,
         a_mapping_replaces_what_it_covers_and_nothing_else,
         an_xml_response_is_mapped,
+        a_mapping_adds_its_class_and_takes_no_other_away,
         what_a_mapping_says_beside_the_result_is_checked_too,
     ];
     Topic { together, routes: Router::new().route("/readings/{code}/xml", get(xml)), ..Topic::default() }
@@ -116,4 +117,10 @@ fn what_a_mapping_says_beside_the_result_is_checked_too(s: &Scene) {
         s.worker().invoke("Spawn", &item).fails("result_invalid").says(complaint);
     }
     assert_eq!(other.value("lab:state"), "OPEN");
+}
+
+fn a_mapping_adds_its_class_and_takes_no_other_away(s: &Scene) {
+    let glass = s.item_of("lab:Glass");
+    s.worker().invoke("Sync", &glass).ends("succeeded");
+    assert_eq!(glass.value("a"), "https://example.org/lab#Glass,https://example.org/lab#Item");
 }

@@ -15,6 +15,7 @@ pub fn topic() -> Topic {
         a_patch_that_oversteps_leaves_the_original_error,
         a_mutations_response_is_healed_without_sending_it_again,
         a_post_in_doubt_is_never_sent_again,
+        the_model_is_shown_the_failure_and_no_secret,
     ];
     Topic { together, ..Topic::default() }
 }
@@ -115,4 +116,16 @@ fn a_post_in_doubt_is_never_sent_again(s: &Scene) {
         s.worker().invoke("BookHealed", &item).asks("attention");
         assert_eq!(item.calls(), [BOOK]);
     }
+}
+
+fn the_model_is_shown_the_failure_and_no_secret(s: &Scene) {
+    let item = s.item();
+    item.inject("GET /guarded/readings/*", [Fault::Rewrite(200, json!({"value": 41, "key": s.lab_key()}))]);
+    repoint(&item, &[("number", "value")]);
+    s.worker().invoke("ReadGuarded", &item).ends("succeeded");
+    let shown = model::requests(&item)[0]["messages"].to_string();
+    for part in ["number: is required", "/readings/", "references", "lab:Reading", "41", "[secret]"] {
+        assert!(shown.contains(part), "`{part}` is not in {shown}");
+    }
+    assert!(!shown.contains("the-lab"), "{shown}");
 }

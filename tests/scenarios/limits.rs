@@ -9,24 +9,29 @@ use super::{cache::READ, data_folder::back_up};
 use crate::harness::{BOOK, Fault, LEVEL, Reply, Scene, Topic, Value, json, named};
 
 pub fn topic() -> Topic {
-    let embedded_only = named![
+    let alone = named![
         a_body_past_its_limit_is_refused_and_its_sender_hears_why,
         what_a_caller_nests_too_deep_or_makes_swell_is_refused,
+        a_project_sets_limits_of_its_own,
+        a_run_past_its_retention_is_gone_and_only_its_provenance_stays,
+    ];
+    // On AWS a query is evaluated by the triple store, under that store's own bounds.
+    let embedded_only = named![
         a_response_past_a_limit_fails_its_call_and_is_not_asked_for_again,
-        a_query_past_its_rows_or_its_time_is_refused,
+        a_query_past_its_rows_its_time_or_its_memory_is_refused,
         a_small_request_that_would_take_much_memory_or_time_is_refused,
         a_project_file_past_a_limit_is_a_mistake,
-        a_run_past_its_retention_is_gone_and_cannot_be_cancelled,
     ];
-    Topic { embedded_only, ..Topic::default() }
+    Topic { alone, embedded_only, ..Topic::default() }
 }
 
-/// Plays `inputs` on a host that can't allocate more than 1 GiB.
+/// Plays `inputs`, and then a saga. The embedded host can't allocate more than 1 GiB meanwhile.
 fn capped(s: &Scene, inputs: impl FnOnce()) {
-    s.server().restart("ulimit -d 1048576; export TOKIO_WORKER_THREADS=2", || ());
+    let server = (!s.is_on_aws()).then(|| s.server());
+    server.inspect(|server| server.restart("ulimit -d 1048576; export TOKIO_WORKER_THREADS=2", || ()));
     inputs();
     s.worker().invoke("Item.raise", &s.item()).ends("succeeded");
-    s.server().has_stayed_under(600);
+    server.inspect(|server| server.has_stayed_under(600));
 }
 
 #[track_caller]
@@ -41,14 +46,20 @@ fn nested(open: &str, middle: &str, close: &str, depth: usize) -> String {
 fn a_body_past_its_limit_is_refused_and_its_sender_hears_why(s: &Scene) {
     const LIMIT: usize = 4 << 20;
     capped(s, || {
-        let (body, worker) = (s.item().with(json!({})).to_string(), s.worker());
+        let body = s.item().with(json!({})).to_string();
+        let person = s.person("all", &["worker", "admin", "sender"]);
+        let agent = person.with_token(&["--agent", "bot"]);
         let send = |path, length: usize| {
-            worker.post_text(path, "application/json", &(body.clone() + &" ".repeat(length - body.len())))
+            let caller = if path == "/mcp" { &agent } else { &person };
+            caller.post_text(path, "application/json", &(body.clone() + &" ".repeat(length - body.len())))
         };
         send("/v1/actions/Book/invoke", LIMIT).ends("succeeded");
         for path in ["/v1/actions/Book/invoke", "/v1/sparql", "/v1/data", "/v1/events", "/hooks/pay", "/mcp"]
         {
             is_past(send(path, LIMIT + 1), "request_body");
+        }
+        if s.is_on_aws() {
+            return;
         }
         // Many clients read nothing until they have written everything.
         let chunk = format!("100000\r\n{}\r\n", " ".repeat(1 << 20));
@@ -107,14 +118,6 @@ fn what_a_caller_nests_too_deep_or_makes_swell_is_refused(s: &Scene) {
             caller.post_text("/v1/data", "text/turtle", &format!("PREFIX : <urn:{long}> {uses}")),
             "times larger",
         );
-
-        let doubling: String =
-            (0..60).map(|n| format!("BIND(CONCAT(?v{n}, ?v{n}) AS ?v{}) ", n + 1)).collect();
-        let replacing = nested("REPLACE(", "'a'", &format!(", 'a', '{}')", "a".repeat(10_000)), 4);
-        for pattern in [format!("BIND('a' AS ?v0) {doubling}"), format!("FILTER({replacing} = 'b')")] {
-            let query = format!("SELECT * {{ {pattern} }}");
-            is_past(caller.post_text("/v1/sparql", "application/sparql-query", &query), "text");
-        }
     });
 }
 
@@ -137,16 +140,22 @@ fn a_response_past_a_limit_fails_its_call_and_is_not_asked_for_again(s: &Scene) 
     });
 }
 
-fn a_query_past_its_rows_or_its_time_is_refused(s: &Scene) {
+fn a_query_past_its_rows_its_time_or_its_memory_is_refused(s: &Scene) {
     let ask = |query: &str| s.operator().post_text("/v1/sparql", "application/sparql-query", query);
     let product = "{ ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }";
     s.deploy(&[("ontact.toml", "[limits]", "[limits]\nrows = 100")]);
     capped(s, || {
-        ask("SELECT * { ?s ?p ?o } LIMIT 100").ok();
-        is_past(ask("SELECT * { ?s ?p ?o } LIMIT 101"), "`rows`");
         for query in [format!("SELECT (COUNT(*) AS ?n) {product}"), format!("SELECT * {product} ORDER BY ?a")]
         {
             is_past(ask(&query), "the limit");
+        }
+        s.deploy(&[]);
+        let doubling: String =
+            (0..60).map(|n| format!("BIND(CONCAT(?v{n}, ?v{n}) AS ?v{}) ", n + 1)).collect();
+        let replacing = nested("REPLACE(", "'a'", &format!(", 'a', '{}')", "a".repeat(10_000)), 4);
+        for pattern in [format!("BIND('a' AS ?v0) {doubling}"), format!("FILTER({replacing} = 'b')")] {
+            let query = format!("SELECT * {{ {pattern} }}");
+            is_past(ask(&query), "text");
         }
         s.deploy(&[("ontact.toml", "[limits]", "[limits]\nquery_time = '1s'")]);
         let endless = "ASK { ?a ?b ?c FILTER EXISTS { ?d ?e ?f FILTER EXISTS {
@@ -176,6 +185,32 @@ fn a_small_request_that_would_take_much_memory_or_time_is_refused(s: &Scene) {
         let named = format!("SELECT ?{long} {{ {rows} BIND(1 AS ?{long}) }} LIMIT 2000");
         is_past(caller.post_text("/v1/sparql", "application/sparql-query", &named), "bytes");
     });
+}
+
+fn a_project_sets_limits_of_its_own(s: &Scene) {
+    let ([large, deep, slow], worker) = (s.items(), s.worker());
+    let limits = "[limits]\nrequest_body = '16 KiB'\nresponse_body = '8 KiB'\nnesting = 8\nrows = 100";
+    s.deploy(&[("ontact.toml", "[limits]", limits), ("ontact.toml", "\"1s\"", "\"20m\"")]);
+    let nine_deep: Value = nested("[", "", "]", 9).parse().unwrap();
+    is_past(
+        worker.invoke_with("Item.raise", large.with(json!({"level": "a".repeat(16 << 10)}))),
+        "request_body",
+    );
+    is_past(worker.invoke_with("Item.raise", deep.with(json!({"level": nine_deep}))), "nesting");
+    for (item, response, limit) in
+        [(&large, json!("a".repeat(8 << 10)), "response_body"), (&deep, nine_deep, "nesting")]
+    {
+        item.inject(READ, [Fault::Rewrite(200, response)]);
+        worker.invoke("Read", item).ends("failed").says(limit);
+        assert_eq!(item.calls(), [READ]);
+    }
+    let ask = |query| s.operator().post_text("/v1/sparql", "application/sparql-query", query);
+    ask("SELECT ?p { ?s ?p ?o } LIMIT 100").ok();
+    is_past(ask("SELECT ?p { ?s ?p ?o } LIMIT 101"), "`rows`");
+    if s.is_on_aws() {
+        worker.invoke("BookHasty", &slow).ends("failed").says("can't fit in a function");
+        slow.was_never_called_about();
+    }
 }
 
 fn a_project_file_past_a_limit_is_a_mistake(s: &Scene) {
@@ -210,25 +245,32 @@ fn a_project_file_past_a_limit_is_a_mistake(s: &Scene) {
     });
 }
 
-fn a_run_past_its_retention_is_gone_and_cannot_be_cancelled(s: &Scene) {
+fn a_run_past_its_retention_is_gone_and_only_its_provenance_stays(s: &Scene) {
     let ([kept, old, waiting], worker) = (s.items(), s.worker());
     let kept_run = worker.invoke("Item.raise", &kept).ends("succeeded");
     s.deploy(&[("ontact.toml", "[limits]", "[limits]\nretention = '1s'")]);
     let approval = worker.invoke("BookApproved", &waiting).asks("approval");
     let (gate, run) = (old.hold_reply(LEVEL), worker.not_waiting().invoke("Item.raise", &old));
     gate.release();
-    s.eventually(|| {
+    let is_stored = || {
         let backup = back_up(s);
         let stored = fs::read(backup.path().join("backup/data.redb")).unwrap();
         let stored = String::from_utf8_lossy(&stored);
         // The key of its record.
         let has = |run: &Reply| stored.contains(&format!("irun/{}", run.id()));
         assert!(has(&kept_run));
-        let is_gone = worker.get(&format!("/v1/runs/{}", run.id())).status == 404 && !has(&run);
+        has(&run)
+    };
+    s.eventually(|| {
+        // DynamoDB deletes in its own time.
+        let is_gone =
+            worker.get(&format!("/v1/runs/{}", run.id())).status == 404 && (s.is_on_aws() || !is_stored());
         is_gone.then_some(()).ok_or("the run is still stored".into())
     });
     worker.cancel(&run).refused(404, "not_found");
     old.is_raised();
+    let outcome = format!("SELECT ?outcome {{ <urn:ontact:run:{}> ontact:outcome ?outcome }}", run.id());
+    assert_eq!(s.operator().column(&outcome), ["succeeded"]);
     let listed: Vec<_> = worker.list("/v1/runs").iter().map(|run| run["id"].clone()).collect();
     assert_eq!(listed, [approval.id(), kept_run.id()]);
     s.deploy(&[]);

@@ -7,6 +7,7 @@ mod asking;
 mod attention;
 mod cache;
 mod cancel;
+mod command_line;
 mod console;
 mod containment;
 mod contracts;
@@ -35,6 +36,7 @@ mod refunds;
 mod refusals;
 mod sagas;
 mod scripts;
+mod settings;
 mod shedding;
 mod supply_chain;
 mod triggers;
@@ -52,6 +54,7 @@ pub fn topics() -> Vec<(&'static str, Topic)> {
         ("attention", attention::topic()),
         ("cache", cache::topic()),
         ("cancel", cancel::topic()),
+        ("command_line", command_line::topic()),
         ("console", console::topic()),
         ("containment", containment::topic()),
         ("contracts", contracts::topic()),
@@ -80,6 +83,7 @@ pub fn topics() -> Vec<(&'static str, Topic)> {
         ("refusals", refusals::topic()),
         ("sagas", sagas::topic()),
         ("scripts", scripts::topic()),
+        ("settings", settings::topic()),
         ("shedding", shedding::topic()),
         ("supply_chain", supply_chain::topic()),
         ("triggers", triggers::topic()),

@@ -15,6 +15,7 @@ pub fn topic() -> Topic {
         an_agent_out_of_iterations_fails_and_is_undone,
         cut_off_and_unreadable_calls_are_not_run,
         an_agent_asks_its_origin_user,
+        the_same_question_is_put_to_the_model_each_time,
         a_model_cannot_exceed_its_authority_answer_a_task_or_see_a_secret,
         a_model_cannot_overwrite_or_show_an_entity_that_it_was_not_given,
         an_overloaded_provider_is_tried_again_and_a_spending_cap_is_not,
@@ -296,4 +297,14 @@ fn with_no_model_the_error_says_what_to_set(s: &Scene) {
     s.worker().invoke("Pick", &item).fails("no_model").says("`default` under [models]");
     s.worker().invoke("Work", &item).fails("model_failed").says("the secret not-set has no value; set ");
     item.was_never_called_about();
+}
+
+fn the_same_question_is_put_to_the_model_each_time(s: &Scene) {
+    let item = s.item();
+    model::script(&item, [done()]);
+    for _ in 0..2 {
+        clerk(s).invoke("Work", &item).ends("succeeded");
+    }
+    let [first, second] = model::requests(&item).try_into().unwrap();
+    assert_eq!(first, second);
 }

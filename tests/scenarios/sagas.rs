@@ -18,7 +18,7 @@ pub fn topic() -> Topic {
         a_second_run_on_a_subject_waits_its_turn_and_sees_the_firsts_value,
         runs_that_race_on_one_subject_never_interleave,
     ];
-    Topic { together, ..Topic::default() }
+    Topic { together, aws_only: named![a_function_takes_a_request_without_the_gateway], ..Topic::default() }
 }
 
 fn steps_run_in_order_with_their_arguments_and_the_graph_shows_it(s: &Scene) {
@@ -149,4 +149,25 @@ fn runs_that_race_on_one_subject_never_interleave(s: &Scene) {
     });
     assert_eq!(item.calls(), [LEVEL, BOOK, NOTIFY].repeat(4));
     item.shows(item.seen()[9].body()["level"].as_str().unwrap(), 4, 4);
+}
+
+fn a_function_takes_a_request_without_the_gateway(s: &Scene) {
+    let item = s.item();
+    let call = |function, verb: &str, token: &str| {
+        let event = json!({
+            "httpMethod": "POST",
+            "path": format!("/v1/actions/Item.raise/{verb}"),
+            "headers": {"authorization": format!("Bearer {token}"), "content-type": "application/json"},
+            "requestContext": {"httpMethod": "POST", "identity": {}, "requestTimeEpoch": 1},
+            "body": item.with(json!({})).to_string(),
+        });
+        s.stack().account(&["call", function, &event.to_string()])
+    };
+    assert_eq!(call("Invoke", "invoke", "none")["statusCode"], 401);
+    assert_eq!(call("Validate", "validate", &s.worker().token())["statusCode"], 200);
+    item.was_never_called_about();
+    let answer = call("Invoke", "invoke", &s.worker().token());
+    let run: serde_json::Value = answer["body"].as_str().unwrap().parse().unwrap();
+    s.worker().get(&format!("/v1/runs/{}", run["id"].as_str().unwrap())).becomes("succeeded");
+    item.is_raised();
 }

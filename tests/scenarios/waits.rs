@@ -16,6 +16,7 @@ pub fn topic() -> Topic {
             only_a_signed_request_gets_an_answer
         ],
         alone: named![a_wait_outlasts_a_deployment_that_changes_it_and_a_crash],
+        embedded_only: named![a_request_stops_waiting_long_before_the_time_that_it_prefers],
         aws_only: named![events_from_aws_end_waits_too],
         ..Topic::default()
     }
@@ -158,7 +159,7 @@ fn a_wait_outlasts_a_deployment_that_changes_it_and_a_crash(s: &Scene) {
     }
     confirm(s, &item, "mauve");
     run.becomes("succeeded");
-    assert!(s.is_on_aws() || (s.has_stored("mauve") && !s.has_stored("a-private-pin")));
+    assert!(s.has_stored("mauve") && !s.has_stored("a-private-pin"));
 }
 
 fn events_from_aws_end_waits_too(s: &Scene) {
@@ -169,4 +170,10 @@ fn events_from_aws_end_waits_too(s: &Scene) {
     s.stack().account(&["queue", &bridged.to_string()]);
     s.stack().account(&["publish", "lab.sensors", "item.confirmed", &data(&bused, "red").to_string()]);
     runs.iter().for_each(|run| drop(run.becomes("succeeded")));
+}
+
+/// The event never comes, and the client would give up first.
+fn a_request_stops_waiting_long_before_the_time_that_it_prefers(s: &Scene) {
+    let run = s.worker().with_header("prefer", "wait=600").invoke("Item.confirm", &s.item());
+    assert_eq!((run.status, run["status"].as_str()), (202, Some("running")), "{run}");
 }
