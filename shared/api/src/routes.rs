@@ -2,9 +2,8 @@
 
 use axum::{extract::State, response::IntoResponse};
 use http::{StatusCode, header::CONTENT_TYPE};
-use ontact_engine::{Condition, Selector};
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::{
     Shared,
@@ -72,16 +71,6 @@ pub(crate) async fn validate(mut call: Call) -> Answer {
     ok(&engine.validate(&actor, &name, request).await?)
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PlanRequest {
-    subjects: Option<Vec<String>>,
-    keys: Option<Vec<Value>>,
-    filter: Option<Vec<Condition>>,
-    select: Option<String>,
-    payload: Option<Map<String, Value>>,
-}
-
 fn plan_answer(plan: &Value) -> Answer {
     answer::json(
         if plan.get("ready") == Some(&Value::Bool(true)) { StatusCode::OK } else { StatusCode::ACCEPTED },
@@ -90,14 +79,9 @@ fn plan_answer(plan: &Value) -> Answer {
 }
 
 pub(crate) async fn plan(mut call: Call) -> Answer {
-    let (name, wait) = (call.name().await?, call.wait());
-    let PlanRequest { subjects, keys, filter, select, payload } = call.json().await?;
-    let selector = Selector::one_of(subjects, keys, filter, select)?;
+    let (name, request, wait) = (call.name().await?, call.json().await?, call.wait());
     let Call { engine, actor, .. } = call;
-    detached(async move {
-        plan_answer(&engine.plan(&actor, &name, selector, payload.unwrap_or_default(), wait).await?)
-    })
-    .await
+    detached(async move { plan_answer(&engine.plan(&actor, &name, request, wait).await?) }).await
 }
 
 pub(crate) async fn get_plan(mut call: Call) -> Answer {

@@ -42,11 +42,13 @@ pub use agent::{Dialogue, words};
 use ontact_model::Snapshot;
 use ontact_ports::{Ports, Time, graph::Definitions};
 use parking_lot::RwLock;
-pub use plans::{Condition, Selector};
+pub use plans::Condition;
 pub use records::Status;
 pub use refusal::Refusal;
-pub use requests::{ActionFilter, EntityFilter, TargetFilter, TaskFilter};
-pub use requests::{Event, Invoke, Page, Reply, RunFilter, RunView, Wait};
+pub use requests::{
+    ActionFilter, EntityFilter, Event, ForAction, Invoke, Page, PlanRequest, Reply, RunFilter, RunView,
+    TargetFilter, TaskFilter, Wait,
+};
 pub use trace::Trace;
 
 /// What differs from one deployment to the next.

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use ontact_compiler::Compiled;
 use ontact_embedded::{Database, LocalGraph, LocalQueue, LocalStore, VariableSecrets};
-use ontact_engine::{Engine, Refusal, Selector, Settings, Wait};
+use ontact_engine::{Engine, PlanRequest, Refusal, Settings, Wait};
 use ontact_model::{Actor, Snapshot};
 use ontact_ports::{Http, HttpError, HttpRequest, HttpResponse, Ports, async_trait};
 use ontact_remote::{HttpClient, SystemClock};
@@ -95,11 +95,9 @@ impl Bench {
         claims.entry("sub").or_insert("golden".into());
         let actor = Actor::from_claims(claims, "roles")
             .ok_or_else(|| Refusal::Malformed("`sub` under `as` must be a name".into()))?;
-        let selector = Selector::one_of(None, None, entry.filter.clone(), entry.select.clone())?;
-        let plan = self
-            .engine
-            .plan(&Arc::new(actor), &entry.action, selector, entry.payload.clone(), self.wait())
-            .await?;
+        let Entry { action, filter, select, payload, .. } = entry.clone();
+        let request = PlanRequest { filter, select, payload: Some(payload), ..PlanRequest::default() };
+        let plan = self.engine.plan(&Arc::new(actor), &action, request, self.wait()).await?;
         serde_json::from_value(plan)
             .map_err(|error| Refusal::Unavailable(format!("the plan can't be read: {error}")))
     }

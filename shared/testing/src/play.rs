@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use ontact_engine::{Event, Invoke, Refusal, RunFilter, Selector};
+use ontact_engine::{Event, ForAction, Refusal, RunFilter};
 use ontact_model::Actor;
 use serde_json::{Map, Value, json};
 
@@ -161,12 +161,11 @@ impl Player {
             started.as_ref().map(|started| started.id.clone()).ok_or_else(missing)
         };
         let run = match request {
-            Request::Invoke { action, subject, key, payload } => {
-                engine.invoke(actor, &action, Invoke { subject, key, payload }, None, wait).await?
+            Request::Invoke(ForAction { action, request }) => {
+                engine.invoke(actor, &action, request, None, wait).await?
             }
-            Request::Plan { action, subjects, keys, filter, select, payload } => {
-                let selector = Selector::one_of(subjects, keys, filter, select)?;
-                let plan = engine.plan(actor, &action, selector, payload.unwrap_or_default(), wait).await?;
+            Request::Plan(ForAction { action, request }) => {
+                let plan = engine.plan(actor, &action, request, wait).await?;
                 self.plan = Some(Started { id: id(&plan), by: Some(actor.clone()) });
                 return Ok(plan);
             }

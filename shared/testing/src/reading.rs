@@ -3,6 +3,7 @@
 use std::{fmt, path::Path};
 
 use ontact_compiler::{Severity, parse_duration};
+use ontact_engine::ForAction;
 use ontact_model::{Action, Snapshot, nearest};
 use ontact_openapi::tree::{Node, Tree};
 use ontact_ports::Time;
@@ -246,7 +247,8 @@ impl<'a> Reader<'a> {
             self.typed::<ontact_engine::Reply>(node.line, details.clone().into())?;
         }
         let request = self.typed(node.line, json!({verb: details}))?;
-        if let Request::Invoke { action, .. } | Request::Plan { action, .. } = &request {
+        if let Request::Invoke(ForAction { action, .. }) | Request::Plan(ForAction { action, .. }) = &request
+        {
             self.action(node.line, action)?;
         }
         Some(Deed::Request(Box::new(request), claims.flatten()))

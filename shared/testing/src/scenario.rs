@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use ontact_engine::Condition;
+use ontact_engine::{ForAction, Invoke, PlanRequest};
 use ontact_ports::Time;
 use ontact_rdf::Facts;
 use serde::Deserialize;
@@ -84,26 +84,10 @@ impl Deed {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Request {
-    Invoke {
-        action: String,
-        subject: Option<String>,
-        key: Option<Value>,
-        payload: Option<Map<String, Value>>,
-    },
-    Plan {
-        action: String,
-        subjects: Option<Vec<String>>,
-        keys: Option<Vec<Value>>,
-        filter: Option<Vec<Condition>>,
-        select: Option<String>,
-        payload: Option<Map<String, Value>>,
-    },
+    Invoke(ForAction<Invoke>),
+    Plan(ForAction<PlanRequest>),
     Execute {},
     Answer(Map<String, Value>),
-    Cancel {
-        reason: Option<String>,
-    },
-    Ask {
-        message: String,
-    },
+    Cancel { reason: Option<String> },
+    Ask { message: String },
 }

@@ -2,57 +2,33 @@
 
 use std::sync::Arc;
 
-use ontact_engine::{Condition, Engine, Invoke, Refusal, RunFilter, Selector, Wait};
+use ontact_engine::{Engine, ForAction, Invoke, PlanRequest, Refusal, RunFilter, Wait};
 use ontact_model::Actor;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
-
-type Payload = Option<Map<String, Value>>;
+use serde_json::{Value, json};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 enum Use {
-    ListActions {
-        cursor: Option<String>,
-    },
-    SearchOntology {
-        query: String,
-    },
-    Describe {
-        name: String,
-    },
-    QueryGraph {
-        sparql: String,
-    },
-    PlanAction {
-        action: String,
-        subjects: Option<Vec<String>>,
-        keys: Option<Vec<Value>>,
-        filter: Option<Vec<Condition>>,
-        select: Option<String>,
-        payload: Payload,
-    },
-    GetPlan {
-        plan: String,
-    },
-    ExecutePlan {
-        plan: String,
-    },
-    InvokeAction {
-        action: String,
-        subject: Option<String>,
-        key: Option<Value>,
-        payload: Payload,
-        idempotency_key: Option<String>,
-    },
+    ListActions { cursor: Option<String> },
+    SearchOntology { query: String },
+    Describe { name: String },
+    QueryGraph { sparql: String },
+    PlanAction(ForAction<PlanRequest>),
+    GetPlan { plan: String },
+    ExecutePlan { plan: String },
+    InvokeAction(KeyedInvocation),
     ListRuns(RunFilter),
-    GetRun {
-        run: String,
-    },
-    CancelRun {
-        run: String,
-        reason: String,
-    },
+    GetRun { run: String },
+    CancelRun { run: String, reason: String },
+}
+
+/// A tool has no header to carry the key.
+#[derive(Deserialize)]
+struct KeyedInvocation {
+    idempotency_key: Option<String>,
+    #[serde(flatten)]
+    invocation: ForAction<Invoke>,
 }
 
 #[derive(PartialEq)]
@@ -70,17 +46,11 @@ pub(super) fn list() -> Vec<Value> {
     };
     let (action, plan, run) = (text("The action's name"), text("The plan's id"), text("The run's id"));
     let cursor = text("The `next` of the page before");
-    let payload = json!({"type": "object", "description": "As the action's payload_schema says"});
-    let mut planned =
-        Map::from_iter([("action".into(), action.clone()), ("payload".into(), payload.clone())]);
-    planned.extend(Selector::schemas());
-    let invoked = json!({
-        "action": action,
-        "subject": text("The target's IRI"),
-        "key": text("Or the target's key"),
-        "payload": payload,
-        "idempotency_key": text("Any text. Sending it again gives the same run, and no second effect"),
-    });
+    let mut invoked = Invoke::schemas();
+    invoked.insert(
+        "idempotency_key".into(),
+        text("Any text. Sending it again gives the same run, and no second effect"),
+    );
     let runs = json!({
         "status": text("Such as waiting, succeeded or failed"),
         "action": action,
@@ -115,7 +85,7 @@ pub(super) fn list() -> Vec<Value> {
             "plan_action",
             Read,
             "Show, for each target, whether an action is allowed and what it would send. It changes nothing.",
-            planned.into(),
+            PlanRequest::schemas().into(),
             &["action"],
         ),
         tool(
@@ -136,7 +106,7 @@ pub(super) fn list() -> Vec<Value> {
             "invoke_action",
             Change,
             "Run an action on one target. A Mutation may wait for a person's yes.",
-            invoked,
+            invoked.into(),
             &["action"],
         ),
         tool("list_runs", Read, "List runs, newest first.", runs, &[]),
@@ -184,14 +154,10 @@ pub(super) async fn call(
             Value::Bool(answer) => json!({"answer": answer}),
             rows => rows,
         },
-        Use::PlanAction { action, subjects, keys, filter, select, payload } => {
-            let selector = Selector::one_of(subjects, keys, filter, select)?;
-            engine.plan(actor, &action, selector, payload.unwrap_or_default(), wait).await?
-        }
+        Use::PlanAction(ForAction { action, request }) => engine.plan(actor, &action, request, wait).await?,
         Use::GetPlan { plan } => engine.get_plan(actor, &plan).await?,
         Use::ExecutePlan { plan } => json!(engine.execute(actor, &plan, wait).await?),
-        Use::InvokeAction { action, subject, key, payload, idempotency_key } => {
-            let request = Invoke { subject, key, payload };
+        Use::InvokeAction(KeyedInvocation { idempotency_key, invocation: ForAction { action, request } }) => {
             let claim = idempotency_key.as_deref().filter(|key| !key.is_empty());
             json!(engine.invoke(actor, &action, request, claim, wait).await?)
         }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::{Completion, Message, Mind, Tool, catalog};
 use crate::{
-    Condition, Engine, Refusal, Selector, Wait,
+    Engine, Refusal, Wait,
     driver::{Driver, Origin},
     records::{Head, Run, Target, Work},
     session::Session,
@@ -41,32 +41,6 @@ impl Dialogue {
 
     pub fn answer(&mut self, outcome: Result<String, String>) {
         self.mind.answer(outcome);
-    }
-}
-
-impl Selector {
-    pub fn one_of(
-        subjects: Option<Vec<String>>,
-        keys: Option<Vec<Value>>,
-        filter: Option<Vec<Condition>>,
-        select: Option<String>,
-    ) -> Result<Self, Refusal> {
-        let given = [
-            subjects.map(Self::Subjects),
-            keys.map(Self::Keys),
-            filter.map(Self::Filter),
-            select.map(Self::Select),
-        ];
-        let mut given = given.into_iter().flatten();
-        match (given.next(), given.next()) {
-            (selector, None) => Ok(selector.unwrap_or(Self::Nothing)),
-            _ => Err(Refusal::Malformed("give only one of `subjects`, `keys`, `filter` and `select`".into())),
-        }
-    }
-
-    /// The JSON Schemas of the keys that choose a plan's targets.
-    pub fn schemas() -> Map<String, Value> {
-        super::tools::selector_schemas()
     }
 }
 

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Tool, ToolCall};
-use crate::Condition;
+use crate::{ForAction, Invoke, PlanRequest};
 
 /// One call, read.
 #[derive(Debug, Deserialize)]
@@ -24,20 +24,8 @@ pub(crate) enum Use {
     QueryGraph {
         sparql: String,
     },
-    InvokeAction {
-        action: String,
-        subject: Option<String>,
-        key: Option<Value>,
-        payload: Option<Map<String, Value>>,
-    },
-    PlanAction {
-        action: String,
-        subjects: Option<Vec<String>>,
-        keys: Option<Vec<Value>>,
-        filter: Option<Vec<Condition>>,
-        select: Option<String>,
-        payload: Option<Map<String, Value>>,
-    },
+    InvokeAction(ForAction<Invoke>),
+    PlanAction(ForAction<PlanRequest>),
     ListActions {},
     ExecutePlan {
         plan: String,
@@ -76,25 +64,6 @@ fn text(description: &str) -> Value {
     json!({"type": "string", "description": description})
 }
 
-pub(super) fn selector_schemas() -> Map<String, Value> {
-    let texts =
-        |description: &str| json!({"type": "array", "items": {"type": "string"}, "description": description});
-    let condition = json!({"type": "object", "required": ["property", "op"], "properties": {
-        "property": text("A field, or a path such as supplier.name"),
-        "op": {"type": "string", "enum": ["=", "!=", ">", ">=", "<", "<=", "in", "contains", "starts_with", "is_null", "not_null"]},
-        "value": {},
-    }});
-    Map::from_iter([
-        ("subjects".into(), texts("The targets' IRIs")),
-        ("keys".into(), texts("Or their keys")),
-        (
-            "filter".into(),
-            json!({"type": "array", "items": condition, "description": "Or conditions that must all hold"}),
-        ),
-        ("select".into(), text("Or a SPARQL SELECT of ?target")),
-    ])
-}
-
 fn conversation_tools() -> [Tool; 3] {
     [
         tool("list_actions", "List the actions that the user may use.", json!({}), &[]),
@@ -123,10 +92,7 @@ fn tool(tool_name: &'static str, text: &'static str, properties: Value, required
 
 pub(crate) fn tools(snapshot: &Snapshot, action: &Action) -> Vec<Tool> {
     let texts = json!({"type": "array", "items": {"type": "string"}});
-    let (name, payload) =
-        (text("The action's name"), json!({"type": "object", "description": "As its payload_schema says"}));
-    let mut planned = Map::from_iter([("action".into(), name.clone()), ("payload".into(), payload.clone())]);
-    planned.extend(selector_schemas());
+
     let mut tools = vec![
         tool(
             "search_ontology",
@@ -149,13 +115,13 @@ pub(crate) fn tools(snapshot: &Snapshot, action: &Action) -> Vec<Tool> {
         tool(
             "invoke_action",
             "Run an action on one target. A Mutation changes the real world, and may wait for a person's yes.",
-            json!({"action": name, "subject": text("The target's IRI"), "key": text("Or the target's key"), "payload": payload}),
+            Invoke::schemas().into(),
             &["action"],
         ),
         tool(
             "plan_action",
             "Show, for each of several targets, whether an action is allowed and what it would send. It changes nothing.",
-            planned.into(),
+            PlanRequest::schemas().into(),
             &["action"],
         ),
         tool(

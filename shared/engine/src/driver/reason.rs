@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Driver, Flow, Halt, Step, astray, handler_of, top, unique};
 use crate::{
-    Invoke, Refusal, Selector, Wait,
+    ForAction, Invoke, Refusal, Wait,
     agent::{self, Completion, Message, Mind, Use},
     known::Known,
     records::{Event, Failure, Happening, Invocation, Purpose, State, Target},
@@ -165,18 +165,12 @@ impl Driver<'_> {
             Use::SearchOntology { query } => Ok(Used::Said(agent::search(snapshot, actor, &query))),
             Use::Describe { name } => return Ok(agent::describe(snapshot, actor, &name).map(Used::Said)),
             Use::QueryGraph { sparql } => engine.query_briefly(actor, &sparql).await.map(Used::Said),
-            Use::InvokeAction { action, subject, key, payload } => {
-                self.invoke_for(snapshot, own, actor, &action, Invoke { subject, key, payload }).await
+            Use::InvokeAction(ForAction { action, request }) => {
+                self.invoke_for(snapshot, own, actor, &action, request).await
             }
-            Use::PlanAction { action, subjects, keys, filter, select, payload } => {
+            Use::PlanAction(ForAction { action, request }) => {
                 let wait = Wait { until: self.session.safe_until() };
-                match Selector::one_of(subjects, keys, filter, select) {
-                    Ok(selector) => engine
-                        .plan(actor, &action, selector, payload.unwrap_or_default(), wait)
-                        .await
-                        .map(Used::Said),
-                    Err(refusal) => Err(refusal),
-                }
+                engine.plan(actor, &action, request, wait).await.map(Used::Said)
             }
             Use::ListActions {} => Ok(Used::Said(agent::list(snapshot, actor))),
             Use::ExecutePlan { plan } => self.execute_plan(snapshot, actor, plan).await,

@@ -14,14 +14,11 @@ use ontact_ports::{
 };
 use ontact_rdf::Iri;
 pub(crate) use planner::Planner;
-pub use selection::Selector;
+pub(crate) use selection::Selector;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{
-    Engine, Refusal,
-    records::{due_listing, is_default},
-};
+use crate::{Engine, Refusal, records::due_listing};
 
 /// Targets in one stored page.
 pub(crate) const PAGE: usize = 100;

@@ -19,7 +19,7 @@ const KEYS_AT_ONCE: usize = 1000;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Selector {
+pub(crate) enum Selector {
     /// For an action that needs no subject.
     Nothing,
     Subjects(Vec<String>),

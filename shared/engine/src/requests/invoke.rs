@@ -6,9 +6,9 @@ use ontact_model::{Action, Actor, Snapshot};
 use ontact_ports::store::Expect;
 use ontact_rdf::View;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{RunView, Wait, actions::find};
+use super::{Invoke, RunView, Wait, actions::find};
 use crate::{
     Engine, Refusal, digest,
     driver::{Driver, Origin},
@@ -17,14 +17,6 @@ use crate::{
     road::{Road, default_subject},
     session::{Session, Stop},
 };
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Invoke {
-    pub subject: Option<String>,
-    pub key: Option<Value>,
-    pub payload: Option<Map<String, Value>>,
-}
 
 /// Binds an idempotency key to its run.
 #[derive(Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 
 pub(crate) mod actions;
 mod answer;
+mod arguments;
 mod ask;
 mod cancel;
 mod catalog;
@@ -23,11 +24,11 @@ mod timeline;
 use std::time::Duration;
 
 pub use answer::Reply;
+pub use arguments::{ForAction, Invoke, PlanRequest};
 pub use catalog::ActionFilter;
 pub use entities::EntityFilter;
 pub use events::Event;
 pub(crate) use graph::with_prefixes;
-pub use invoke::Invoke;
 pub(crate) use notices::NOTICES;
 use ontact_model::Actor;
 use ontact_ports::Time;

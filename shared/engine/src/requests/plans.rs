@@ -5,11 +5,11 @@ use std::sync::Arc;
 use ontact_model::Actor;
 use ontact_ports::store::Expect;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{LISTED, Page, RunView, Wait, actions::find, is_id, numeric_cursor};
+use super::{LISTED, Page, PlanRequest, RunView, Wait, actions::find, is_id, numeric_cursor};
 use crate::{
-    Engine, Refusal, Selector,
+    Engine, Refusal,
     bulk::{Bulk, Coordinator},
     plans::{PAGE, Plan, Planner, Stage, plan_key},
     records::{Happening, Head, Record, Run, run_key},
@@ -33,11 +33,10 @@ impl Engine {
         &self,
         actor: &Arc<Actor>,
         name: &str,
-        selector: Selector,
-        payload: Map<String, Value>,
+        request: PlanRequest,
         wait: Wait,
     ) -> Result<Value, Refusal> {
-        let snapshot = self.snapshot();
+        let (snapshot, (selector, payload)) = (self.snapshot(), request.into_parts()?);
         let action = find(&snapshot, actor, name)?;
         let plan = Plan {
             id: self.new_id(),

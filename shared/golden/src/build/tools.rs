@@ -1,6 +1,6 @@
 //! The tools of the agent that builds an action.
 
-use ontact_engine::{Condition, Selector};
+use ontact_engine::{Condition, PlanRequest};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -36,7 +36,7 @@ pub fn list() -> Vec<(&'static str, &'static str, Value)> {
         json!({"type": "object", "properties": properties, "required": names})
     };
     let offer = |action: Value| {
-        let mut properties = Selector::schemas();
+        let mut properties = PlanRequest::schemas();
         properties.retain(|name, _| name == "filter" || name == "select");
         properties.extend([
             ("action".into(), action),

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use ontact_engine::{Refusal, Reply, Selector};
+use ontact_engine::{PlanRequest, Refusal, Reply};
 use ontact_ports::Time;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -76,9 +76,9 @@ impl People {
                 });
             }),
             15..18 => {
-                let (all, payload) =
-                    (Selector::Filter(Vec::new()), json!({"level": level}).as_object().cloned().unwrap());
-                let plan = world.worker().plan(&ana, &saga, all, payload, world.wait()).await?;
+                let payload = json!({"level": level}).as_object().cloned();
+                let all = PlanRequest { filter: Some(Vec::new()), payload, ..PlanRequest::default() };
+                let plan = world.worker().plan(&ana, &saga, all, world.wait()).await?;
                 let id = plan["id"].as_str().unwrap();
                 let execute = async || {
                     let run = world.worker().execute(&ana, id, world.wait()).await;
