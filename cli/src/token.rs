@@ -6,7 +6,7 @@ use anyhow::{Context, anyhow};
 use axum::{Json, Router, routing::get};
 use clap::Args;
 use ontact_api::SigningKey;
-use ontact_model::{Handler, Snapshot};
+use ontact_model::Snapshot;
 use ontact_ports::Clock;
 use ontact_remote::SystemClock;
 use serde_json::{Map, Value, json};
@@ -57,10 +57,7 @@ pub fn for_owner(data: &Path, snapshot: &Snapshot) -> anyhow::Result<String> {
     let mut roles: BTreeSet<&String> =
         [&access.read_graph, &access.operate, &access.author].into_iter().flatten().collect();
     for action in snapshot.actions() {
-        roles.extend(action.policy.iter().flat_map(|rule| &rule.roles).chain(&action.approvers));
-        if let Some(Handler::Human(human)) = &action.handler {
-            roles.extend(&human.assignees);
-        }
+        roles.extend(action.policy.iter().flat_map(|rule| &rule.roles).chain(action.answering_roles()));
     }
     mint(data, Map::from_iter([("sub".into(), json!("owner")), ("roles".into(), json!(roles))]), LASTS)
 }

@@ -51,11 +51,7 @@ fn reach(saga: &Saga) -> BTreeSet<String> {
 }
 
 fn grants(action: &Action) -> &[String] {
-    match &action.handler {
-        Some(Handler::Script(script)) => &script.grants,
-        Some(Handler::Agent(agent)) => &agent.grants,
-        _ => &[],
-    }
+    action.handler.as_ref().map_or(&[], Handler::grants)
 }
 
 impl Comparison<'_> {

@@ -28,7 +28,7 @@ impl Needs {
                     .as_ref()
                     .is_some_and(|class| models.iter().any(|kind| snapshot.is_a(kind, class)))
         };
-        let sagas = snapshot.actions().filter(is_used).filter_map(|action| action.handler.as_ref()?.saga());
+        let sagas = snapshot.actions().filter(is_used).filter_map(Action::saga);
         for call in sagas.flat_map(|saga| saga.calls()) {
             let Some(system) = project.systems.get(&call.system) else { continue };
             needs.system_urls.extend(system.url.is_none().then(|| call.system.clone()));

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use ontact_model::{Handler, Snapshot};
+use ontact_model::Snapshot;
 use ontact_ports::{
     Time, Unavailable,
     store::{Expect, Write},
@@ -72,7 +72,7 @@ impl Engine {
         let cache = located.dispatched.action.cache.as_ref().filter(|_| {
             admitted.authorized.consents().is_empty() && !invocation.internal && !invocation.fresh
         });
-        let Some(cache) = cache.filter(|_| !matches!(handler, Handler::Human(_))) else { return Ok(None) };
+        let Some(cache) = cache.filter(|_| handler.is_cacheable()) else { return Ok(None) };
         let stand_in = match &cache.key {
             Some(function) => {
                 self.evaluate(

@@ -30,6 +30,11 @@ pub fn lineage<'s>(snapshot: &'s Snapshot, action: &'s Action) -> impl Iterator<
     std::iter::successors(Some(action), |action| snapshot.action(action.parent.as_ref()?))
 }
 
+/// The top of its lineage, which may be itself.
+pub fn root<'s>(snapshot: &'s Snapshot, action: &'s Action) -> &'s Action {
+    lineage(snapshot, action).last().unwrap_or(action)
+}
+
 /// Naming an overload or its parent comes to the same. `types` are the subject's stated types, if there is one.
 pub fn dispatch<'s>(
     snapshot: &'s Snapshot,
@@ -54,7 +59,7 @@ fn most_specific<'s>(
     if let Some(class) = named.subject.as_ref().filter(|class| !fits(class)) {
         return Err(DispatchError::WrongClass { class: snapshot.project().compact(class) });
     }
-    let root = lineage(snapshot, named).last().unwrap_or(named);
+    let root = root(snapshot, named);
     let fitting = root.overloads.iter().filter(|(_, class)| fits(class));
     let fitting: Vec<(&Action, &Iri)> =
         fitting.filter_map(|(iri, class)| Some((snapshot.action(iri)?, class))).collect();
@@ -75,14 +80,11 @@ fn most_specific<'s>(
 pub fn may_pivot(snapshot: &Snapshot, action: &Action) -> bool {
     let (mut reached, mut next) = (OrderedSet::from_iter([&action.iri]), 0);
     while let Some(action) = reached.get_index(next).and_then(|iri| snapshot.action(iri)) {
-        match &action.handler {
-            Some(Handler::Saga(saga)) if saga.steps.iter().any(|step| step.pivot) => return true,
-            Some(Handler::Script(script)) => {
-                let callees = script.program.callees().filter_map(|iri| snapshot.action(iri));
-                reached.extend(callees.flat_map(|callee| family(snapshot, callee)).map(|action| &action.iri));
-            }
-            _ => {}
+        if action.saga().is_some_and(|saga| saga.steps.iter().any(|step| step.pivot)) {
+            return true;
         }
+        let callees = action.handler.iter().flat_map(Handler::callees).filter_map(|iri| snapshot.action(iri));
+        reached.extend(callees.flat_map(|callee| family(snapshot, callee)).map(|action| &action.iri));
         next += 1;
     }
     false
@@ -90,6 +92,6 @@ pub fn may_pivot(snapshot: &Snapshot, action: &Action) -> bool {
 
 /// Every action that naming this one could dispatch to.
 pub fn family<'s>(snapshot: &'s Snapshot, named: &'s Action) -> impl Iterator<Item = &'s Action> {
-    let root = lineage(snapshot, named).last().unwrap_or(named);
+    let root = root(snapshot, named);
     std::iter::once(root).chain(root.overloads.iter().filter_map(|(iri, _)| snapshot.action(iri)))
 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, io, sync::Arc, time::Duration};
 
 use ontact_engine::{Engine, Settings, Wait};
-use ontact_model::{Actor, ActorKind, Handler, Snapshot, variable_name};
+use ontact_model::{Action, Actor, ActorKind, Snapshot, variable_name};
 use ontact_ports::{
     Clock, Lane, Ports, Queue, Secret, Secrets, Time, Unavailable, async_trait,
     memory::{MemoryGraph, MemoryStore},
@@ -124,12 +124,7 @@ impl Host {
     /// Somebody who may see every run and give any approval.
     pub fn inspector(&self, sub: &str) -> Actor {
         let mut roles = BTreeSet::from([INSPECTOR.to_owned()]);
-        for action in self.snapshot.actions() {
-            roles.extend(action.approvers.iter().cloned());
-            if let Some(Handler::Human(human)) = &action.handler {
-                roles.extend(human.assignees.iter().cloned());
-            }
-        }
+        roles.extend(self.snapshot.actions().flat_map(Action::answering_roles).cloned());
         Actor {
             sub: sub.into(),
             roles: roles.into_iter().collect(),

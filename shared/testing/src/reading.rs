@@ -166,8 +166,7 @@ impl<'a> Reader<'a> {
         if let Some((name, _)) = &step {
             let actions =
                 self.snapshot.actions().filter(|one| action.is_none_or(|action| action.iri == one.iri));
-            let steps =
-                actions.filter_map(|action| action.handler.as_ref()?.saga()).flat_map(|saga| &saga.steps);
+            let steps = actions.filter_map(Action::saga).flat_map(|saga| &saga.steps);
             let names: Vec<&str> = steps.map(|step| step.name.as_str()).collect();
             if !names.contains(&name.as_str()) {
                 return self

@@ -6,6 +6,7 @@ use ontact_script::{Form, NoCalls};
 
 use super::query;
 use crate::{
+    action::Contract,
     context::Context,
     graph::{Resource, Statement},
     report::Place,
@@ -30,7 +31,7 @@ pub fn model(iri: &Iri, place: &Place, context: &Context) -> Option<Iri> {
     context.report.refuse(place, format!("unknown model `{}`", context.show(iri)), help)
 }
 
-pub fn read(node: Resource, context: &Context) -> Option<Handler> {
+pub fn read(node: Resource, _: &Contract, context: &Context) -> Option<Handler> {
     let report = context.report;
     node.allow_only(
         "an agentic handler",

@@ -1,11 +1,12 @@
-//! The handlers that the model declares.
+//! The handlers that the model declares. Each type has a reader, and a row in [`TYPES`].
 
 mod agent;
+mod human;
 mod query;
 mod service;
 
-use ontact_model::{Handler, Human, vocab::ontact as answers};
-use ontact_rdf::{Iri, OrderedSet, Term, View, vocab::rdfs};
+use ontact_model::Handler;
+use ontact_rdf::Iri;
 
 pub use self::{agent::model, query::function};
 use crate::{
@@ -13,8 +14,7 @@ use crate::{
     context::Context,
     graph::Resource,
     nearest::one_of,
-    settings::duration,
-    vocab::{act, ai, ontact},
+    vocab::{act, ai},
 };
 
 type Read = fn(Resource, &Contract, &Context) -> Option<Handler>;
@@ -22,8 +22,8 @@ type Read = fn(Resource, &Contract, &Context) -> Option<Handler>;
 static TYPES: [(&Iri, Read); 4] = [
     (&act::SERVICE_INTEGRATION, service::read),
     (&act::SCRIPT_HANDLER, query::script),
-    (&act::HUMAN, human),
-    (&ai::HANDLER, |node, _, context| agent::read(node, context)),
+    (&act::HUMAN, human::read),
+    (&ai::HANDLER, agent::read),
 ];
 
 pub fn declared(node: Resource, contract: &Contract, context: &Context) -> Option<Handler> {
@@ -39,28 +39,4 @@ pub fn declared(node: Resource, contract: &Contract, context: &Context) -> Optio
             context.report.refuse(&node.place(), "a handler needs exactly one of the handler types", help)
         }
     }
-}
-
-fn human(node: Resource, contract: &Contract, context: &Context) -> Option<Handler> {
-    node.allow_only("a human step", &[&ontact::ASSIGNEE_ROLE, &ontact::TIMEOUT]);
-    let result = contract.result.value().and_then(|result| context.classes.get(result.class()?));
-    let filled = result.into_iter().flat_map(|class| &class.fields).filter_map(|field| {
-        let (mut above, mut next) = (OrderedSet::from_iter([Term::from(&field.property)]), 0);
-        while let Some(property) = above.get_index(next) {
-            above.extend(context.graph.facts.values(property, &rdfs::SUB_PROPERTY_OF).iter().cloned());
-            next += 1;
-        }
-        let given = [&answers::ANSWER, &answers::ANSWERED_BY, &answers::ANSWERED_AT];
-        let source = given
-            .into_iter()
-            .find(|given| **given != field.property && above.contains(&Term::from(*given)))?;
-        Some((field.property.clone(), source.clone()))
-    });
-    Some(Handler::Human(Human {
-        assignees: node.strings(&ontact::ASSIGNEE_ROLE),
-        timeout: node
-            .one(&ontact::TIMEOUT)
-            .and_then(|value| duration(value.value.text(), &value.place(), context.report)),
-        filled: filled.collect(),
-    }))
 }

@@ -116,10 +116,7 @@ impl Coordinator<'_> {
     }
 
     fn longest_call(&self) -> std::time::Duration {
-        let saga = self
-            .snapshot
-            .action(&self.session.head.run.action)
-            .and_then(|action| action.handler.as_ref()?.saga());
+        let saga = self.snapshot.action(&self.session.head.run.action).and_then(Action::saga);
         let systems = saga
             .into_iter()
             .flat_map(|saga| saga.calls())
@@ -164,9 +161,7 @@ impl Coordinator<'_> {
         let old = engine.load::<Tally>(&key).await?.record.unwrap_or_default();
         let action = self.snapshot.action(&self.session.head.run.action);
         let plain = |action: &Action| {
-            action.overloads.is_empty()
-                && action.parent.is_none()
-                && action.handler.as_ref().is_some_and(|handler| handler.saga().is_some())
+            action.overloads.is_empty() && action.parent.is_none() && action.saga().is_some()
         };
         if !action.is_some_and(plain) {
             engine.involve_page(&mut self.bulk.involved, &self.session.head.run.id, page).await?;

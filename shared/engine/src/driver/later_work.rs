@@ -118,8 +118,7 @@ fn was_sent(snapshot: &Snapshot, head: &Head, effect: &Effect, values: &[Term]) 
     let actor = effect.agent.as_ref().unwrap_or(&head.run.actor);
     let scope = Scope { responses: Some(&effect.responses), ..Scope::new(&effect.inputs, actor) };
     let Some(action) = snapshot.action(&effect.action) else { return false };
-    let (scope, saga) =
-        (scope.of(snapshot, action), action.handler.as_ref().and_then(|handler| handler.saga()));
+    let (scope, saga) = (scope.of(snapshot, action), action.saga());
     let arguments = saga.into_iter().flat_map(|saga| &saga.steps).flat_map(|step| &step.call.arguments);
     arguments.filter_map(|argument| scope.get(&argument.source)).any(|sent| sent == write_term(value, None))
 }

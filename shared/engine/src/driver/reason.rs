@@ -218,7 +218,7 @@ impl Driver<'_> {
     fn allow_for(&mut self, snapshot: &Snapshot, callee: &Action, targets: usize) -> Result<(), Refusal> {
         if callee.kind == Kind::Mutation {
             // Counted by the interface, or each overload's name would give it another allowance.
-            let root = ontact_model::dispatch::lineage(snapshot, callee).last().unwrap_or(callee);
+            let root = ontact_model::dispatch::root(snapshot, callee);
             let most = callee.max_targets.min(root.max_targets);
             let times = self.own_mind()?.invoked.entry(root.iri.clone()).or_default();
             if *times + targets > most {

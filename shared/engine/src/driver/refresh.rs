@@ -41,7 +41,7 @@ impl Driver<'_> {
         if self.target.stack.len() == 1 {
             self.target.key = key;
         }
-        let asks = |query: &Action| matches!(query.handler, Some(Handler::Human(_) | Handler::Agent(_)));
+        let asks = |query: &Action| query.handler.as_ref().is_some_and(Handler::may_ask);
         if family(&snapshot, query).any(asks) {
             let message =
                 format!("{} may wait for a person, so it can't refresh a subject that is locked", query.name);

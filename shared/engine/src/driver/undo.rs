@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use ontact_model::{Call, Snapshot, json::write_term, source::Scope};
+use ontact_model::{Action, Call, Snapshot, json::write_term, source::Scope};
 use ontact_ports::{
     Lane,
     graph::{Assignment, Change},
@@ -113,10 +113,7 @@ impl Driver<'_> {
             None => self.snapshot.clone(),
         };
         let effect = parts(&mut self.target)?.1;
-        let (serial, saga) = (
-            effect.serial,
-            snapshot.action(&effect.action).and_then(|action| action.handler.as_ref()?.saga()),
-        );
+        let (serial, saga) = (effect.serial, snapshot.action(&effect.action).and_then(Action::saga));
         let Some(call) =
             saga.and_then(|saga| saga.steps.iter().find(|other| other.name == step)?.compensation.as_ref())
         else {

@@ -1,7 +1,7 @@
 //! Finds and describes an action that a caller may use.
 
 use ontact_model::{
-    Action, Actor, Call, Handler, Saga, Snapshot,
+    Action, Actor, Call, Saga, Snapshot,
     dispatch::lineage,
     expression::Expression,
     json::{result_schema, schema},
@@ -103,7 +103,7 @@ pub(crate) fn describe(snapshot: &Snapshot, action: &Action) -> Value {
         "payload_schema": schema(snapshot, action.payload.as_ref()),
         "result_schema": action.result.as_ref().map(|result| result_schema(snapshot, result)),
         "handler": action.handler.as_ref().map(|handler| handler.name()),
-        "steps": action.handler.as_ref().and_then(Handler::saga).map(steps).unwrap_or_default(),
+        "steps": action.saga().map(steps).unwrap_or_default(),
         "approval": lineage(snapshot, action).any(|action| action.approval.is_some()),
         "max_targets": action.max_targets,
         "overloads": action.parent.as_ref().map(|parent| project.compact(parent)),

@@ -133,7 +133,7 @@ impl Engine {
 fn redact_for(snapshot: &Snapshot, target: &Target, response: &mut Value) {
     let under_way = target.stack.last().and_then(|frame| frame.handler.as_ref());
     let action = under_way.or(target.effects.last().map(|effect| &effect.action));
-    if let Some(saga) = action.and_then(|iri| snapshot.action(iri)?.handler.as_ref()?.saga()) {
+    if let Some(saga) = action.and_then(|iri| snapshot.action(iri)?.saga()) {
         let paths =
             saga.calls().flat_map(|call| &call.redact).chain(saga.waits.iter().flat_map(|wait| &wait.redact));
         paths.for_each(|path| redact(response, path));

@@ -1,7 +1,8 @@
 //! One action in full: beside its description, its rules, its overloads and what its targets can be chosen by.
 
 use ontact_model::{
-    Action, Actor, Approval, FieldKind, Handler, ResultType, Rule, Snapshot, dispatch::lineage,
+    Action, Actor, Approval, FieldKind, Handler, ResultType, Rule, Snapshot,
+    dispatch::{family, lineage},
     json::result_schema,
 };
 use ontact_rdf::{Iri, OrderedSet};
@@ -20,10 +21,7 @@ impl Engine {
     pub fn action(&self, actor: &Actor, name: &str) -> Result<Value, Refusal> {
         let snapshot = self.snapshot();
         let action = find(&snapshot, actor, name)?;
-        let root = lineage(&snapshot, action).last().unwrap_or(action);
-        let family = root.overloads.iter().filter_map(|(iri, _)| snapshot.action(iri));
-        let family = std::iter::once(root)
-            .chain(family)
+        let family = family(&snapshot, action)
             .filter(|other| other.iri != action.iri && usable(&snapshot, other, actor).is_ok());
         let policy = lineage(&snapshot, action).map(|own| policy(own, actor, self.is_operator(actor)));
         let mut described = describe(&snapshot, action);

@@ -6,7 +6,7 @@ use ontact_rdf::{Datatype, Iri};
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
-use crate::{Function, Handler, expression::Expression};
+use crate::{Function, Handler, Saga, expression::Expression};
 
 /// An overload already holds what it inherits, except `policy`, `approval` and `approvers`. Those stay where
 /// they were stated, because every action from the one dispatched to up to the root must allow a call.
@@ -53,6 +53,15 @@ pub struct Action {
 }
 
 impl Action {
+    pub fn saga(&self) -> Option<&Saga> {
+        self.handler.as_ref()?.saga()
+    }
+
+    /// The roles that it names for answering its tasks.
+    pub fn answering_roles(&self) -> impl Iterator<Item = &String> {
+        self.approvers.iter().chain(self.handler.iter().flat_map(Handler::assignees))
+    }
+
     /// Those of its own rules and its own approval.
     pub fn conditions(&self) -> impl Iterator<Item = &Expression> {
         let approval =

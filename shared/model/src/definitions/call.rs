@@ -91,6 +91,11 @@ pub enum Slot {
 }
 
 impl Slot {
+    /// Empty unless it is a place inside a body.
+    pub fn body_path(&self) -> &[String] {
+        if let Self::Body(path) = self { path } else { &[] }
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         match text.split_once('.') {
             None if text == "body" => Some(Self::Body(Vec::new())),

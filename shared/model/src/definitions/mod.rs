@@ -8,6 +8,7 @@ mod call;
 mod class;
 mod handler;
 mod project;
+mod saga;
 
 pub use action::*;
 pub use call::*;
@@ -16,6 +17,7 @@ pub use handler::*;
 use ontact_rdf::Facts;
 use ontact_shacl::Shape;
 pub use project::*;
+pub use saga::*;
 
 /// A whole project. [`Snapshot::encode`](crate::Snapshot::encode) turns it into bytes.
 #[derive(Debug, Clone, Default)]
