@@ -9,6 +9,7 @@ use axum::{
 };
 use http::StatusCode;
 use ontact_engine::Refusal;
+use ontact_model::MODEL_PROVIDERS;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -52,8 +53,8 @@ async fn blocking(work: impl FnOnce() -> Result<Value, Refusal> + Send + 'static
 async fn commands(State(api): State<Shared>, call: Call) -> Answer {
     let (authoring, snapshot) = (admit(&api, &call)?, call.engine.snapshot());
     let commands = blocking(move || authoring.commands()).await?;
-    let providers = ["anthropic", "openai"];
-    let systems = snapshot.project().systems.keys().filter(|name| !providers.contains(&name.as_str()));
+
+    let systems = snapshot.project().systems.keys().filter(|name| !MODEL_PROVIDERS.contains(&name.as_str()));
     ok(&json!({"commands": commands, "systems": systems.collect::<Vec<_>>()}))
 }
 

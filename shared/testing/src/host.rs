@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, io, sync::Arc, time::Duration};
 
 use ontact_engine::{Engine, Settings, Wait};
-use ontact_model::{Action, Actor, ActorKind, Snapshot, variable_name};
+use ontact_model::{Action, Actor, ActorKind, Snapshot, System};
 use ontact_ports::{
     Clock, Lane, Ports, Queue, Secret, Secrets, Time, Unavailable, async_trait,
     memory::{MemoryGraph, MemoryStore},
@@ -162,8 +162,7 @@ impl Host {
 }
 
 fn process(snapshot: &Arc<Snapshot>, ports: &Ports) -> Arc<Engine> {
-    let url =
-        |name: &String| (variable_name("ONTACT_SYSTEM_", name, "_URL"), "http://stub.invalid".to_owned());
+    let url = |name: &String| (System::url_variable(name), "http://stub.invalid".to_owned());
     let settings = Settings::from_variables(snapshot.project().systems.keys().map(url));
     Arc::new(Engine::new(snapshot.clone(), ports.clone(), Settings { sole_worker: true, ..settings }))
 }

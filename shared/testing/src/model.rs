@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 /// The systems that a scenario's `model` stands in for.
 pub fn is_provider(system: &str) -> bool {
-    matches!(system, "anthropic" | "openai")
+    ontact_model::MODEL_PROVIDERS.contains(&system)
 }
 
 /// The key `text` is what the model says. Any other calls the tool of that name.

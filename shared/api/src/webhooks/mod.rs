@@ -1,6 +1,6 @@
 //! `POST /hooks/NAME`: an event from a system that signs its requests instead of holding a token.
 
-mod signature;
+mod scheme;
 
 use aws_lc_rs::digest;
 use axum::{
@@ -11,7 +11,7 @@ use axum::{
 use http::{HeaderMap, StatusCode};
 use ontact_engine::{Event, Refusal, Wait};
 use ontact_model::{
-    Webhook, WebhookScheme,
+    Webhook,
     request::plain,
     source::{Scope, Source},
 };
@@ -41,7 +41,7 @@ async fn receive(State(api): State<Shared>, Path(name): Path<String>, request: R
     let secrets = &engine.ports().secrets;
     let secret = secrets.get(&webhook.secret, false).await.map_err(|cause| cause.0);
     let key = secret.and_then(|secret| {
-        let key = secret.and_then(|secret| signature::key(webhook.scheme, secret.expose()));
+        let key = secret.and_then(|secret| scheme::key(webhook.scheme, secret.expose()));
         key.ok_or_else(|| {
             format!("its secret is missing or malformed; set {}", secrets.place(&webhook.secret))
         })
@@ -51,13 +51,11 @@ async fn receive(State(api): State<Shared>, Path(name): Path<String>, request: R
         Refusal::Unavailable("the signature can't be checked just now".into())
     })?;
     let now = engine.ports().clock.now();
-    signature::verify(webhook.scheme, &key, &parts.headers, &body, now).map_err(Refusal::Unauthenticated)?;
+    scheme::verify(webhook.scheme, &key, &parts.headers, &body, now).map_err(Refusal::Unauthenticated)?;
 
     let content = read(&body)?;
-    if webhook.scheme == WebhookScheme::Slack
-        && content.get("type").is_some_and(|kind| kind == "url_verification")
-    {
-        return answer::ok(&json!({"challenge": content.get("challenge")}));
+    if let Some(answer) = scheme::handshake(webhook.scheme, &content) {
+        return answer::ok(&answer);
     }
     let event = event(&name, webhook, &parts.headers, &body, content)?;
     // Senders give up within seconds, so the runs go to the queue.
@@ -98,15 +96,7 @@ fn event(
         .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())))
         .collect();
     let mut locals = Map::from_iter([("event".to_owned(), content), ("header".to_owned(), header.into())]);
-    // GitHub doesn't sign its delivery's id, so there the body itself tells one event from another.
-    let (kinds, ids): (&[&str], &[&str]) = match webhook.scheme {
-        WebhookScheme::StandardWebhooks => (&["$event.type"], &["$header.webhook-id"]),
-        WebhookScheme::Stripe => (&["$event.type"], &["$event.id"]),
-        WebhookScheme::Github => (&["$header.x-github-event"], &[]),
-        WebhookScheme::Slack => {
-            (&["$event.event.type", "$event.command", "$event.type"], &["$event.event_id"])
-        }
-    };
+    let (kinds, ids) = scheme::usual_sources(webhook.scheme);
     let text = |own: &Option<Source>, usual: &[&str]| {
         let value = match own {
             Some(source) => Scope::local(source, &locals),

@@ -1,6 +1,6 @@
 //! Where a call goes: its system, method and path, and the operation that describes it.
 
-use ontact_model::SystemAuth;
+use ontact_model::{Carrier, SystemAuth};
 use ontact_openapi::{Document, Operation};
 
 use super::{Word, WrittenCall};
@@ -91,11 +91,11 @@ impl<'a> Route<'a> {
         let mut slots: Vec<_> = headers.map(|name| format!("header.{name}")).collect();
         let fixed = self.path.split_once('?').into_iter().flat_map(|(_, query)| query.split('&'));
         slots.extend(fixed.map(|pair| format!("query.{}", pair.split('=').next().unwrap_or(pair))));
-        match &system.auth {
-            Some(SystemAuth::ApiKeyHeader { header, .. }) => slots.push(format!("header.{header}")),
-            Some(SystemAuth::ApiKeyQuery { query, .. }) => slots.push(format!("query.{query}")),
+        match system.auth.as_ref().map(SystemAuth::carrier) {
+            Some(Carrier::Header(header)) => slots.push(format!("header.{header}")),
+            Some(Carrier::Query(query)) => slots.push(format!("query.{query}")),
             // Documents that predate bearer schemes list the token as a parameter (RFC 6750, 2.2 and 2.3).
-            Some(SystemAuth::Bearer { .. } | SystemAuth::Oauth2 { .. }) => {
+            Some(Carrier::Bearer) => {
                 let names = ["header", "query", "body"]
                     .into_iter()
                     .flat_map(|place| [format!("{place}.token"), format!("{place}.access_token")]);
@@ -105,7 +105,7 @@ impl<'a> Route<'a> {
                         && self.operation.is_some_and(|known| known.slot(slot).is_ok())
                 }));
             }
-            _ => {}
+            Some(Carrier::Authorization) | None => {}
         }
         slots
     }

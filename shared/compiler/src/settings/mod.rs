@@ -1,6 +1,8 @@
 //! Reads the ontact.toml of a project and of those that it imports.
 
+mod auth;
 mod limits;
+mod providers;
 mod quantity;
 mod systems;
 mod triggers;

@@ -1,16 +1,16 @@
 //! `[systems.NAME]`, and the OpenAPI documents that they name.
 
-use std::{collections::BTreeMap, io, time::Duration};
+use std::{collections::BTreeMap, io};
 
-use ontact_model::{Encoding, Outcome, System, SystemAuth, expression::Expression, variable_name};
+use ontact_model::{Encoding, MODEL_PROVIDERS, Outcome, System, expression::Expression};
 use ontact_openapi::Document;
 use ontact_rdf::OrderedMap;
 
-use super::Manifest;
+use super::{Manifest, auth, providers::predefined};
 use crate::{
     condition,
     nearest::suggest,
-    read::{Fields, Folder, Item},
+    read::{Folder, Item},
     report::{Place, Report},
 };
 
@@ -42,30 +42,6 @@ pub struct Systems {
     is_partial: bool,
 }
 
-fn predefined(name: &str) -> System {
-    let secret = format!("{name}-api-key");
-    let (url, auth) = match name {
-        "anthropic" => {
-            ("https://api.anthropic.com", SystemAuth::ApiKeyHeader { header: "x-api-key".into(), secret })
-        }
-        "openai" => ("https://api.openai.com", SystemAuth::Bearer { secret }),
-        _ => return System::default(),
-    };
-    // A spending cap is answered like a rate limit, but waiting never clears it.
-    let capped = match name {
-        "anthropic" => "response.error.details.error_code == 'enforced_spend_limit_reached'",
-        _ => "response.error.code == 'insufficient_quota'",
-    };
-    let outcomes = Expression::parse(capped).into_iter().map(|when| (when, Outcome::Failed)).collect();
-    System {
-        url: Some(url.into()),
-        auth: Some(auth),
-        timeout: Duration::from_secs(120),
-        outcomes,
-        ..System::default()
-    }
-}
-
 pub(super) fn is_variable_part(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
 }
@@ -87,7 +63,7 @@ pub fn check_header(name: &str, place: &Place, report: &Report) -> Option<()> {
     }
 }
 
-fn header_name(item: Item) -> Option<String> {
+pub(super) fn header_name(item: Item) -> Option<String> {
     check_header(item.text()?, &item.place(), item.report).and(item.string())
 }
 
@@ -121,7 +97,7 @@ impl Systems {
             (OrderedMap::<String, (&str, usize)>::default(), OrderedMap::default());
         for (at, manifest) in manifests.iter().enumerate() {
             for item in manifest.get("systems", report).map(Item::entries).unwrap_or_default() {
-                let (name, variable) = (item.key, variable_name("ONTACT_SYSTEM_", item.key, "_URL"));
+                let (name, variable) = (item.key, System::url_variable(item.key));
                 match *variables.entry(variable.clone()).or_insert((name, at)) {
                     _ if !is_variable_part(name) => report.error(
                         &item.place(),
@@ -150,7 +126,7 @@ impl Systems {
                 }
             }
         }
-        for name in ["anthropic", "openai"] {
+        for name in MODEL_PROVIDERS {
             known
                 .entry(name.into())
                 .or_insert_with(|| KnownSystem { system: predefined(name), ..KnownSystem::default() });
@@ -188,7 +164,7 @@ fn read_system(item: Item, folder: &Folder, secrets: &mut OrderedMap<String, Str
             .and_then(checked_url)
             .map(|url| url.trim_end_matches('/').to_owned())
             .or(usual.url),
-        auth: fields.get("auth").and_then(|item| auth(item, secrets)).or(usual.auth),
+        auth: fields.get("auth").and_then(|item| auth::read(item, secrets)).or(usual.auth),
         timeout: fields.get("timeout").and_then(Item::duration).unwrap_or(usual.timeout),
         idempotency_header: fields.get("idempotency_header").and_then(header_name),
         idempotency_window: fields
@@ -233,57 +209,6 @@ fn outcome(item: Item) -> Option<(Expression, Outcome)> {
         ("unknown", Outcome::Unknown),
     ];
     when.zip(fields.required("is")?.choice(&outcomes))
-}
-
-fn auth(item: Item, secrets: &mut OrderedMap<String, String>) -> Option<SystemAuth> {
-    type Read = fn(&Fields, String) -> Option<SystemAuth>;
-    let types: [(&str, (&[&str], Read)); 4] = [
-        ("api_key", (&["header", "query"], api_key)),
-        (
-            "basic",
-            (&["username"], |fields, secret| {
-                Some(SystemAuth::Basic { username: fields.required("username")?.string()?, secret })
-            }),
-        ),
-        ("bearer", (&[], |_, secret| Some(SystemAuth::Bearer { secret }))),
-        ("oauth2", (&["token_url", "client_id", "scope"], oauth2)),
-    ];
-    let Some(node) = item.node.get("type") else {
-        return item.refuse(
-            "`auth` needs `type`",
-            "write auth = { type = \"bearer\", secret = \"NAME\" }, or use api_key, basic or oauth2",
-        );
-    };
-    let (own_keys, read) = Item { key: "type", node, ..item }.choice(&types)?;
-    let fields = item.fields("this type of `auth`", &[&["type", "secret"], own_keys].concat())?;
-    let secret = fields.required("secret").and_then(|secret| {
-        let name = secret.text()?;
-        check_secret(name, &secret.place(), item.report)?;
-        let variable = variable_name("ONTACT_SECRET_", name, "");
-        match secrets.entry(variable.clone()).or_insert_with(|| name.to_owned()) {
-            other if other != name => secret
-                .refuse(format!("the secrets `{other}` and `{name}` would share {variable}"), "rename one"),
-            _ => Some(name.to_owned()),
-        }
-    });
-    read(&fields, secret.unwrap_or_default())
-}
-
-fn api_key(fields: &Fields, secret: String) -> Option<SystemAuth> {
-    match (fields.get("header"), fields.get("query")) {
-        (Some(header), None) => Some(SystemAuth::ApiKeyHeader { header: header_name(header)?, secret }),
-        (None, Some(query)) => Some(SystemAuth::ApiKeyQuery { query: query.string()?, secret }),
-        _ => fields.item.refuse("an `api_key` needs either `header` or `query`", ()),
-    }
-}
-
-fn oauth2(fields: &Fields, secret: String) -> Option<SystemAuth> {
-    let token_url = fields
-        .required("token_url")
-        .and_then(|url| url.node.text().filter(|path| path.starts_with('/')).or_else(|| checked_url(url)));
-    let (client_id, scopes) = (fields.required("client_id").and_then(Item::string), fields.strings("scope"));
-    let scope = (!scopes.is_empty()).then(|| scopes.join(" "));
-    Some(SystemAuth::Oauth2 { token_url: token_url?.to_owned(), client_id: client_id?, scope, secret })
 }
 
 fn document(item: Item, folder: &Folder) -> Option<Document> {

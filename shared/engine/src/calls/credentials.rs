@@ -1,27 +1,14 @@
 //! A system's address and credentials. A secret is read as a call is sent, and is kept nowhere.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::time::Duration;
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
-use futures_util::lock::Mutex as AsyncMutex;
-use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
-use ontact_model::{
-    Call, Outcome, Snapshot, System, SystemAuth, request::escape, source::Source, variable_name,
-};
-use ontact_ports::{Secret, Time};
-use parking_lot::Mutex;
-use serde_json::Value;
+use http::header::AUTHORIZATION;
+use ontact_model::{Call, Carrier, Snapshot, System, SystemAuth, source::Source};
+use ontact_ports::Secret;
 
-use super::attempts::Attempt;
+use super::{attempts::Attempt, oauth::Client};
 use crate::{Engine, road::Fault};
-
-const TOKEN_RESPONSE: usize = 1 << 20;
-
-type Token = Option<(Secret, Time)>;
-
-/// OAuth access tokens, by what they were issued for. Each has its own lock, so a crowd asks only once.
-#[derive(Default)]
-pub(crate) struct Tokens(Mutex<BTreeMap<String, Arc<AsyncMutex<Token>>>>);
 
 /// Where a credential goes in a request.
 pub(super) enum Credential {
@@ -29,7 +16,11 @@ pub(super) enum Credential {
     Query(String, Secret),
 }
 
-fn basic(username: &str, password: &str) -> Secret {
+pub(super) fn bearer(token: &Secret) -> Secret {
+    Secret::new(&format!("Bearer {}", token.expose()))
+}
+
+pub(super) fn basic(username: &str, password: &str) -> Secret {
     Secret::new(&format!("Basic {}", STANDARD.encode(format!("{username}:{password}"))))
 }
 
@@ -49,7 +40,7 @@ impl Engine {
     }
 
     pub(super) fn url<'a>(&'a self, name: &str, system: &'a System) -> Result<&'a str, Fault> {
-        let (variable, urls) = (|| variable_name("ONTACT_SYSTEM_", name, "_URL"), &self.settings.system_urls);
+        let (variable, urls) = (|| System::url_variable(name), &self.settings.system_urls);
         let url = (!urls.is_empty())
             .then(|| urls.get(&variable()))
             .flatten()
@@ -103,76 +94,21 @@ impl Engine {
         (url, timeout): (&str, Duration),
         refused: Option<&Secret>,
     ) -> Result<Credential, Attempt> {
-        let bearer = |token: &Secret| Secret::new(&format!("Bearer {}", token.expose()));
-        let authorization = match auth {
-            SystemAuth::ApiKeyHeader { header, .. } => {
-                return Ok(Credential::Header(header.clone(), secret.clone()));
-            }
-            SystemAuth::ApiKeyQuery { query, .. } => {
-                return Ok(Credential::Query(query.clone(), secret.clone()));
-            }
+        let value = match auth {
+            SystemAuth::ApiKeyHeader { .. } | SystemAuth::ApiKeyQuery { .. } => secret.clone(),
             SystemAuth::Basic { username, .. } => basic(username, secret.expose()),
             SystemAuth::Bearer { .. } => bearer(secret),
             SystemAuth::Oauth2 { token_url, client_id, scope, .. } => {
                 let token_url =
                     if token_url.starts_with('/') { format!("{url}{token_url}") } else { token_url.clone() };
-                let slot = self
-                    .tokens
-                    .0
-                    .lock()
-                    .entry(format!("{token_url} {client_id} {scope:?}"))
-                    .or_default()
-                    .clone();
-                let mut held = slot.lock().await;
-                match held.as_ref().filter(|(header, until)| self.now() < *until && Some(header) != refused) {
-                    Some((header, _)) => header.clone(),
-                    None => {
-                        let client = basic(&escape(client_id), &escape(secret.expose()));
-                        let (token, until) =
-                            self.fetch_token(&token_url, &client, scope.as_deref(), timeout).await?;
-                        held.insert((bearer(&token), until)).0.clone()
-                    }
-                }
+                let client = Client { token_url: &token_url, id: client_id, secret, scope: scope.as_deref() };
+                self.oauth_header(&client, timeout, refused).await?
             }
         };
-        Ok(Credential::Header(AUTHORIZATION.to_string(), authorization))
-    }
-
-    async fn fetch_token(
-        &self,
-        url: &str,
-        client: &Secret,
-        scope: Option<&str>,
-        timeout: Duration,
-    ) -> Result<(Secret, Time), Attempt> {
-        let no_token = |outcome, why: String| Attempt::unanswered(outcome, format!("no OAuth token: {why}"));
-        let fields =
-            [("grant_type", "client_credentials")].into_iter().chain(scope.map(|scope| ("scope", scope)));
-        let form = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
-        let request = http::Request::post(url)
-            .header(AUTHORIZATION, client.expose())
-            .header(CONTENT_TYPE, "application/x-www-form-urlencoded")
-            .header(ACCEPT, "application/json")
-            .body(form.into())
-            .map_err(|error| no_token(Outcome::Failed, error.to_string()))?;
-        let asked = self.now();
-        let response = self
-            .ports
-            .http
-            .send(request, timeout, TOKEN_RESPONSE)
-            .await
-            .map_err(|error| no_token(Outcome::Retry, error.to_string()))?;
-        let body: Value = serde_json::from_slice(response.body()).unwrap_or_default();
-        let status = response.status();
-        let Some(token) = body.get("access_token").and_then(Value::as_str).filter(|_| status.is_success())
-        else {
-            let transient = status.is_server_error() || status.as_u16() == 429;
-            return Err(no_token(
-                if transient { Outcome::Retry } else { Outcome::Failed },
-                format!("the token endpoint answered {status}"),
-            ));
-        };
-        let lasts = Duration::from_secs(body.get("expires_in").and_then(Value::as_u64).unwrap_or(300));
-        Ok((Secret::new(token), asked + lasts / 10 * 9))
+        Ok(match auth.carrier() {
+            Carrier::Header(name) => Credential::Header(name.to_owned(), value),
+            Carrier::Query(name) => Credential::Query(name.to_owned(), value),
+            Carrier::Authorization | Carrier::Bearer => Credential::Header(AUTHORIZATION.to_string(), value),
+        })
     }
 }

@@ -4,10 +4,11 @@ mod assemble;
 mod attempts;
 mod credentials;
 mod link;
+mod oauth;
 mod send;
 mod throttle;
 
 pub(crate) use attempts::{Attempts, Rules, Verdict};
-pub(crate) use credentials::Tokens;
+pub(crate) use oauth::Tokens;
 pub(crate) use send::Dial;
 pub(crate) use throttle::Throttles;

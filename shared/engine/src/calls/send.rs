@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use http::header::RETRY_AFTER;
 use ontact_model::{
-    Call, Outcome, Paging, Snapshot, System, SystemAuth,
+    Call, Carrier, Outcome, Paging, Snapshot, System, SystemAuth,
     json::nests_deeper,
     request::{self, Filling, escape},
     source::{Scope, Source, redact},
@@ -202,11 +202,8 @@ impl<'a> Dial<'a> {
 
     fn secret_parameters(&self) -> Vec<&str> {
         let own = self.call.arguments.iter().filter_map(secret_parameter);
-        let auth = if let Some(SystemAuth::ApiKeyQuery { query, .. }) = &self.system.auth {
-            Some(query.as_str())
-        } else {
-            None
-        };
+        let carrier = self.system.auth.as_ref().map(SystemAuth::carrier);
+        let auth = if let Some(Carrier::Query(name)) = carrier { Some(name) } else { None };
         own.chain(auth).collect()
     }
 

@@ -9,6 +9,7 @@ mod class;
 mod handler;
 mod project;
 mod saga;
+mod system;
 
 pub use action::*;
 pub use call::*;
@@ -18,6 +19,7 @@ use ontact_rdf::Facts;
 use ontact_shacl::Shape;
 pub use project::*;
 pub use saga::*;
+pub use system::*;
 
 /// A whole project. [`Snapshot::encode`](crate::Snapshot::encode) turns it into bytes.
 #[derive(Debug, Clone, Default)]

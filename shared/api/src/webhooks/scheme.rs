@@ -1,10 +1,12 @@
-//! Each vendor's signature. All are an HMAC-SHA256 of the body as it was sent, after a prefix.
+//! All that differs from one vendor's webhooks to the next. Each signature is an HMAC-SHA256 of the body as it
+//! was sent, after a prefix.
 
 use aws_lc_rs::hmac;
 use base64::{Engine as _, engine::general_purpose::STANDARD_NO_PAD};
 use http::HeaderMap;
 use ontact_model::WebhookScheme;
 use ontact_ports::Time;
+use serde_json::{Value, json};
 
 /// How far a signed timestamp may be from now, in seconds, either way.
 const TOLERANCE: u64 = 300;
@@ -71,6 +73,26 @@ pub(super) fn verify(
         Ok(())
     } else {
         Err(format!("the signature's timestamp is more than {TOLERANCE} s from now"))
+    }
+}
+
+/// The answer to a request that only tests the endpoint.
+pub(super) fn handshake(scheme: WebhookScheme, content: &Value) -> Option<Value> {
+    let is_test =
+        scheme == WebhookScheme::Slack && content.get("type").is_some_and(|kind| kind == "url_verification");
+    is_test.then(|| json!({"challenge": content.get("challenge")}))
+}
+
+/// Where an event's type and its id are looked for, unless the project says otherwise.
+pub(super) fn usual_sources(scheme: WebhookScheme) -> (&'static [&'static str], &'static [&'static str]) {
+    match scheme {
+        WebhookScheme::StandardWebhooks => (&["$event.type"], &["$header.webhook-id"]),
+        WebhookScheme::Stripe => (&["$event.type"], &["$event.id"]),
+        // GitHub doesn't sign its delivery's id, so there the body itself tells one event from another.
+        WebhookScheme::Github => (&["$header.x-github-event"], &[]),
+        WebhookScheme::Slack => {
+            (&["$event.event.type", "$event.command", "$event.type"], &["$event.event_id"])
+        }
     }
 }
 
