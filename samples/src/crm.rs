@@ -53,11 +53,6 @@ impl Crm {
         self.customers.insert(id.into(), ());
     }
 
-    /// Every client must ask for a new token.
-    pub fn revoke_tokens(&mut self) {
-        self.tokens.clear();
-    }
-
     fn issue(&mut self) -> String {
         self.issued += 1;
         let token = format!("sample-crm-token-{}", self.issued);

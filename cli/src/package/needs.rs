@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ontact_model::{Action, Handler, Snapshot, TriggerOn, source::Source};
+use ontact_model::{Action, Handler, Snapshot, TriggerOn, source::Source, vocab::is_built_in};
 use ontact_rdf::{Iri, Term, View};
 use serde::Serialize;
 
@@ -22,7 +22,7 @@ impl Needs {
         let (project, mut needs) = (snapshot.project(), Self::default());
         let models = models(snapshot);
         let is_used = |action: &&Action| {
-            !is_built_in(action)
+            !is_built_in(&action.iri)
                 || action
                     .subject
                     .as_ref()
@@ -51,20 +51,15 @@ impl Needs {
     }
 }
 
-fn is_built_in(action: &Action) -> bool {
-    ["urn:ontact:", "https://poliglot.io/rars/spec/"]
-        .iter()
-        .any(|start| action.iri.as_str().starts_with(start))
-}
-
 /// The classes of the models that the project names.
 fn models(snapshot: &Snapshot) -> Vec<Iri> {
     let settings = &snapshot.project().models;
-    let named =
-        snapshot.actions().filter(|action| !is_built_in(action)).filter_map(|action| match &action.handler {
+    let named = snapshot.actions().filter(|action| !is_built_in(&action.iri)).filter_map(|action| {
+        match &action.handler {
             Some(Handler::Agent(agent)) => agent.model.as_ref(),
             _ => None,
-        });
+        }
+    });
     let used = named.chain(&settings.default).map(|model| settings.substitute.get(model).unwrap_or(model));
     used.filter_map(|model| snapshot.entity(&Term::from(model)))
         .flat_map(|entity| entity.types().cloned())

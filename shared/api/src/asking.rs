@@ -35,8 +35,7 @@ struct AskRequest {
 
 async fn ask(mut call: Call) -> Answer {
     let (AskRequest { message, conversation }, wait) = (call.json().await?, call.wait());
-    let key = call.header("idempotency-key")?.map(|key| key.trim_matches('"').to_owned());
-    let (key, Call { engine, actor, .. }) = (key.filter(|key| !key.is_empty()), call);
+    let (key, Call { engine, actor, .. }) = (call.idempotency_key()?, call);
     detached(async move {
         let (conversation, run) = engine.ask(&actor, message, conversation, key.as_deref(), wait).await?;
         let mut body = json!(run);

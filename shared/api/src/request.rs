@@ -53,6 +53,11 @@ impl Call {
         text.transpose().map_err(|_| Refusal::Malformed(format!("the header {name} is not UTF-8")))
     }
 
+    pub fn idempotency_key(&self) -> Result<Option<String>, Refusal> {
+        let key = self.header("idempotency-key")?.map(|key| key.trim_matches('"'));
+        Ok(key.filter(|key| !key.is_empty()).map(str::to_owned))
+    }
+
     /// The one variable part of the path.
     pub async fn name(&mut self) -> Result<String, Refusal> {
         let path = Path::<String>::from_request_parts(&mut self.parts, &()).await;
@@ -104,7 +109,7 @@ impl Call {
     pub async fn text(&mut self) -> Result<String, Refusal> {
         let text = String::from_utf8(self.bytes().await?.into())
             .map_err(|error| Refusal::Malformed(format!("the body is not UTF-8: {error}")))?;
-        Ok(text.strip_prefix('\u{feff}').map_or_else(|| text.clone(), str::to_owned))
+        Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
     }
 
     /// An empty body is an empty object.

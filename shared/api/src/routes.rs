@@ -56,11 +56,7 @@ pub(crate) async fn action(mut call: Call) -> Answer {
 
 pub(crate) async fn invoke(mut call: Call) -> Answer {
     let (name, request, wait) = (call.name().await?, call.json().await?, call.wait());
-    let key = call
-        .header("idempotency-key")?
-        .map(|key| key.trim_matches('"').to_owned())
-        .filter(|key| !key.is_empty());
-    let Call { engine, actor, .. } = call;
+    let (key, Call { engine, actor, .. }) = (call.idempotency_key()?, call);
     detached(async move { answer::run(&engine.invoke(&actor, &name, request, key.as_deref(), wait).await?) })
         .await
 }

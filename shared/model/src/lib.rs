@@ -16,4 +16,4 @@ pub mod vocab;
 pub use actor::{Actor, ActorKind};
 pub use definitions::*;
 pub use snapshot::{ReadPart, Snapshot, SnapshotError};
-pub use suggest::nearest;
+pub use suggest::{nearest, suggestion};

@@ -13,3 +13,8 @@ pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .map(|name| (strsim::normalized_damerau_levenshtein(&wrong, &plain(name)), name));
     scored.filter(|(score, _)| *score >= 0.5).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, name)| name)
 }
+
+/// The end of a message about an unknown name, which is empty if no candidate is close.
+pub fn suggestion<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(wrong, candidates).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+}

@@ -38,15 +38,6 @@ impl<'a> Operation<'a> {
         chosen.map(|(_, response)| self.document.resolve(response)).collect()
     }
 
-    /// The media type to ask for, if a success has content: JSON where that is offered.
-    pub fn response_media_type(&self) -> Option<&'a str> {
-        let produces = self.entry.node.get("produces").or(self.document.root.get("produces"));
-        let swagger =
-            produces.map_or(&[][..], Node::items).iter().filter_map(|node| Some((node.text()?, node)));
-        let contents = self.successes().into_iter().flatten().filter_map(|response| response.get("content"));
-        preferred_media(contents.flat_map(Node::entries).chain(swagger)).map(|(name, _)| name)
-    }
-
     /// What a success response has at `path`. A response that the document doesn't describe may have
     /// anything, unless its only successes are 204s.
     pub fn response<S: AsRef<str>>(&self, path: &[S]) -> Result<Schema<'a>, Unknown> {

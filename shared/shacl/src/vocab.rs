@@ -26,7 +26,7 @@ pub mod sh {
         ZERO_OR_MORE_PATH = "zeroOrMorePath", ZERO_OR_ONE_PATH = "zeroOrOnePath", NODE_SHAPE = "NodeShape",
         PROPERTY_SHAPE = "PropertyShape", CONSTRAINT_COMPONENT = "ConstraintComponent",
         VALIDATION_REPORT = "ValidationReport", VALIDATION_RESULT = "ValidationResult",
-        VIOLATION = "Violation", WARNING = "Warning", INFO = "Info",
+        VIOLATION = "Violation", INFO = "Info",
     );
 }
 

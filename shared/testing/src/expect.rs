@@ -2,11 +2,14 @@
 
 use bigdecimal::BigDecimal;
 use ontact_engine::Refusal;
-use ontact_model::json::{Writer, child_path};
+use ontact_model::{
+    json::{Writer, child_path},
+    suggestion,
+};
 use ontact_rdf::Term;
 use serde_json::{Map, Value};
 
-use crate::{host::Host, model, reading::suggestion};
+use crate::{host::Host, model};
 
 /// The first way in which they differ. `seen` is a run or a plan.
 pub fn unmet(host: &Host, expect: &Map<String, Value>, seen: &Result<Value, Refusal>) -> Option<String> {

@@ -4,7 +4,7 @@ use std::{fmt, path::Path};
 
 use ontact_compiler::{Severity, parse_duration};
 use ontact_engine::ForAction;
-use ontact_model::{Action, Snapshot, nearest};
+use ontact_model::{Action, Snapshot, suggestion};
 use ontact_openapi::tree::{Node, Tree};
 use ontact_ports::Time;
 use ontact_rdf::{Facts, syntax};
@@ -52,10 +52,6 @@ pub fn read(project: &Path, snapshot: &Snapshot) -> Result<Vec<Scenario>, Vec<Mi
 
 fn one_or_many(node: &Node) -> &[Node] {
     if node.is_list() || node.is_null() { node.items() } else { std::slice::from_ref(node) }
-}
-
-pub fn suggestion<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(wrong, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
 }
 
 struct Reader<'a> {

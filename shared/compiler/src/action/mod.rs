@@ -176,7 +176,7 @@ fn refresh(contract: &Contract, context: &Context) -> Option<Iri> {
     let Stated::Is(iri, place) = &contract.refresh else { return None };
     let (query, name) =
         (find(iri, context.contracts, place, context.graph, context.report)?, context.show(iri));
-    let needs = |field: &&ontact_model::Field| field.required && field.default.is_none();
+    let needs = |field: &&ontact_model::Field| field.must_be_given();
     let needed = if let Bound::Payload(class) = context.payload_of(query) {
         class.fields.iter().find(needs)
     } else {

@@ -1,5 +1,6 @@
 //! Takes typed values out of the graph, and reports each statement that doesn't belong.
 
+use ontact_model::vocab::is_built_in;
 use ontact_rdf::{Datatype, Iri, Term, View, vocab::rdf};
 
 use super::Graph;
@@ -22,10 +23,6 @@ pub struct Statement<'a> {
     pub owner: Resource<'a>,
     pub predicate: &'a Iri,
     pub value: &'a Term,
-}
-
-fn is_ours(iri: &Iri) -> bool {
-    iri.as_str().starts_with("urn:ontact:") || iri.as_str().starts_with("https://poliglot.io/rars/spec/")
 }
 
 impl<'a> Resource<'a> {
@@ -73,7 +70,7 @@ impl<'a> Resource<'a> {
             self.graph.facts.get(self.term).into_iter().flat_map(ontact_rdf::Entity::properties)
         {
             let is_known = || self.graph.facts.get(&predicate.into()).is_some();
-            if is_ours(predicate) && !allowed.contains(&predicate) && is_known() {
+            if is_built_in(predicate) && !allowed.contains(&predicate) && is_known() {
                 let name = self.graph.names.show(predicate);
                 let help = suggest(&name, allowed.iter().map(|known| self.graph.names.show(known)));
                 self.report.error(

@@ -22,11 +22,9 @@ impl Catalog for Actions<'_, '_> {
         let contract = self.context.contracts.get(action)?;
         let (subject, payload) = (self.context.subject_of(contract), self.context.payload_of(contract));
         let payload = match payload {
-            Bound::Payload(class) => class
-                .fields
-                .iter()
-                .map(|field| (field.property.clone(), field.required && field.default.is_none()))
-                .collect(),
+            Bound::Payload(class) => {
+                class.fields.iter().map(|field| (field.property.clone(), field.must_be_given())).collect()
+            }
             Bound::Nothing(_) => Vec::new(),
             // Its contract has a mistake, so no call of it can be judged.
             _ => return None,

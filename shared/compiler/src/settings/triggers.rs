@@ -145,9 +145,7 @@ fn check_watermark(fields: &Fields, trigger: &Trigger, contract: &Contract, cont
                 "a mirror needs the whole listing, and `$trigger.last_success` asks for a part",
                 "use one Query for what has changed, and a mirror on a slower schedule",
             );
-        } else if matches!(source, Source::Local { .. })
-            && field.is_some_and(|field| field.required && field.default.is_none())
-        {
+        } else if matches!(source, Source::Local { .. }) && field.is_some_and(|field| field.must_be_given()) {
             item.refuse::<()>(
                 "`$trigger.last_success` has no value until a run has succeeded",
                 format!("give the parameter `{}` a default, or make it optional", item.key),
@@ -190,7 +188,7 @@ fn check_arguments(fields: &Fields, trigger: &Trigger, contract: &Contract, cont
     let unknown =
         given.iter().filter(|item| context.field(payload, item.key, &item.place()).is_none()).count();
     if let (Bound::Payload(class), 0) = (payload, unknown) {
-        let required = class.fields.iter().filter(|field| field.required && field.default.is_none());
+        let required = class.fields.iter().filter(|field| field.must_be_given());
         for field in required.filter(|field| {
             !trigger.payload.contains_key(&field.name) && !given.iter().any(|item| item.key == field.name)
         }) {

@@ -4,6 +4,7 @@
 use ontact_model::{
     Action, ResultType, Snapshot,
     json::{result_schema, schema},
+    vocab::rars,
 };
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -57,7 +58,7 @@ impl Use {
 }
 
 fn converses(action: &Action) -> bool {
-    action.iri.as_str() == "https://poliglot.io/rars/spec/os#DoWork"
+    action.iri == rars::DO_WORK
 }
 
 fn text(description: &str) -> Value {

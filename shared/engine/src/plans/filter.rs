@@ -6,7 +6,7 @@ use std::slice;
 use ontact_model::{
     Class, Field, FieldKind, Snapshot,
     json::{Origin, Reader},
-    nearest,
+    suggestion,
 };
 use ontact_rdf::Term;
 use serde::{Deserialize, Serialize};
@@ -148,12 +148,8 @@ fn path<'s>(snapshot: &'s Snapshot, class: &'s Class, property: &str) -> Result<
             return Err(("property", format!("nothing can follow what comes before `{name}`")));
         };
         let field = within.field(name).ok_or_else(|| {
-            let hint = nearest(name, within.fields.iter().map(|field| field.name.as_str()))
-                .map(|known| format!("; did you mean `{known}`?"));
-            (
-                "property",
-                format!("{} has no property `{name}`{}", within.iri.local_name(), hint.unwrap_or_default()),
-            )
+            let hint = suggestion(name, within.fields.iter().map(|field| field.name.as_str()));
+            ("property", format!("{} has no property `{name}`{hint}", within.iri.local_name()))
         })?;
         class = field.kind.class().and_then(|class| snapshot.class(class));
         fields.push(field);

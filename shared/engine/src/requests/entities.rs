@@ -3,7 +3,7 @@
 use ontact_model::{
     Actor, Class, Snapshot,
     json::{Origin, read_term, write_term},
-    vocab::rars,
+    vocab::{is_built_in, rars},
 };
 use ontact_ports::graph::names;
 use ontact_rdf::{Entity, Iri, OrderedSet, Term, View, sparql::Answer, vocab::rdf};
@@ -100,13 +100,12 @@ impl Engine {
     pub fn classes(&self, actor: &Actor, cursor: Option<&str>) -> Result<Page, Refusal> {
         self.may_read(actor)?;
         let (snapshot, from) = (self.snapshot(), numeric_cursor(cursor)?);
-        let is_ours = |class: &Class| {
-            [rars::NAMESPACE, "urn:ontact:", "http://www.w3.org/"]
-                .iter()
-                .any(|ours| class.iri.as_str().starts_with(ours))
-        };
+        let is_standard = |iri: &Iri| is_built_in(iri) || iri.as_str().starts_with("http://www.w3.org/");
         let mut own = snapshot.classes().enumerate().skip(from).filter(|(_, class)| {
-            !(class.structure || class.fields.is_empty() || class.is_a(&rars::PAYLOAD) || is_ours(class))
+            !(class.structure
+                || class.fields.is_empty()
+                || class.is_a(&rars::PAYLOAD)
+                || is_standard(&class.iri))
         });
         let view = |(_, class): (usize, &Class)| {
             let fields: Vec<&str> = class.fields.iter().map(|field| field.name.as_str()).collect();

@@ -87,7 +87,7 @@ pub(super) fn wants(trigger: &Trigger, data: &Value) -> bool {
 
 /// A service's, so that it can answer no task and nobody is asked on its behalf.
 fn actor_of(trigger: &Trigger) -> Actor {
-    let (sub, roles) = (format!("trigger:{}", trigger.name), trigger.roles.clone());
+    let (sub, roles) = (Trigger::caller(&trigger.name), trigger.roles.clone());
     let claims = Map::from_iter([("sub".into(), sub.clone().into()), ("roles".into(), roles.clone().into())]);
     Actor { sub, roles, kind: ontact_model::ActorKind::Service, claims }
 }

@@ -1,7 +1,7 @@
 //! `[notify]`: starts one run for each task that waits. A notice is committed with its task, and deleted by
 //! the first commit of the run that it starts, so no crash loses one or doubles one.
 
-use ontact_model::{ActorKind, Notify};
+use ontact_model::{ActorKind, Notify, Trigger};
 use ontact_ports::{
     Lane, Unavailable,
     store::{Expect, Write},
@@ -27,8 +27,8 @@ impl Engine {
             .notify
             .as_ref()
             .filter(|notify| notify.on.iter().any(|kind| kind == task.kind()))?;
-        let notifies = run.actor.kind == ActorKind::Service
-            && run.actor.sub.strip_prefix("trigger:") == Some(Notify::TRIGGER);
+        let notifies =
+            run.actor.kind == ActorKind::Service && run.actor.sub == Trigger::caller(Notify::TRIGGER);
         let key = format!("{NOTICES}{}", task.id);
         let listings = vec![due_listing(&key, task.opened, Lane::Human)];
         (!notifies).then(|| Write { listings, ..self.put(key, Expect::Anything, &(), None) })

@@ -86,6 +86,13 @@ pub struct Field {
     pub description: Option<String>,
 }
 
+impl Field {
+    /// Whether a payload is refused without it.
+    pub fn must_be_given(&self) -> bool {
+        self.required && self.default.is_none()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FieldKind {

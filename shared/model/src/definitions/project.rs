@@ -151,6 +151,13 @@ pub struct Trigger {
     pub roles: Vec<String>,
 }
 
+impl Trigger {
+    /// The `sub` of the runs that the trigger of this name starts.
+    pub fn caller(name: &str) -> String {
+        format!("trigger:{name}")
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TriggerOn {
