@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use ontact_engine::{Event, ForAction, Refusal, RunFilter};
-use ontact_model::Actor;
+use ontact_model::{Actor, Notify, Trigger};
 use serde_json::{Map, Value, json};
 
 use crate::{
@@ -116,8 +116,17 @@ impl Player {
 
     /// A run that tells of another's task is not what a scenario is about.
     async fn newest(&self) -> Result<Option<String>, Refusal> {
-        let is_notice = |run: &Value| run.get("requested_by").is_some_and(|by| by == "trigger:notify");
-        Ok(self.runs().await?.iter().find(|run| !is_notice(run)).map(id))
+        let (notifier, mut cursor) = (Trigger::caller(Notify::TRIGGER), None);
+        loop {
+            let filter = RunFilter { cursor, limit: Some(1), ..RunFilter::default() };
+            let page = self.host.engine().runs(&self.inspector, filter).await?;
+            let found =
+                page.items.iter().find(|run| run.get("requested_by").is_none_or(|by| *by != notifier));
+            if found.is_some() || page.next.is_none() {
+                return Ok(found.map(id));
+            }
+            cursor = page.next;
+        }
     }
 
     /// Newest first.

@@ -31,12 +31,17 @@ impl Driver<'_> {
     ) -> Result<Cow<'s, Saga>, Halt> {
         let mut saga_now = Cow::Borrowed(saga);
         let class = action.subject.as_ref().and_then(|class| snapshot.class(class));
-        for field in saga.writes.iter().filter_map(|write| class?.field(builds_on(write)?)) {
-            let graph = &*self.engine().ports.graph;
-            let State::Calling { effect, .. } = &top(&mut self.target)?.state else { return Err(astray()) };
-            self.known = Known::default();
-            self.known.load(graph, snapshot, &effect.subject).await?;
-            let now = effect.subject.as_ref().and_then(|subject| self.known.entity(subject));
+        let computed: Vec<_> =
+            saga.writes.iter().filter_map(|write| class?.field(builds_on(write)?)).collect();
+        if computed.is_empty() {
+            return Ok(saga_now);
+        }
+        let graph = &*self.engine().ports.graph;
+        let State::Calling { effect, .. } = &top(&mut self.target)?.state else { return Err(astray()) };
+        self.known = Known::default();
+        self.known.load(graph, snapshot, &effect.subject).await?;
+        let now = effect.subject.as_ref().and_then(|subject| self.known.entity(subject));
+        for field in computed {
             let then = effect.resets.iter().find(|(property, _)| *property == field.property);
             if now.zip(then).is_some_and(|(now, (_, then))| !same_values(now.values(&field.property), then)) {
                 saga_now.to_mut().writes.retain(|write| builds_on(write) != Some(&field.name));
