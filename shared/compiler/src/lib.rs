@@ -18,7 +18,10 @@ mod report;
 mod settings;
 mod vocab;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 use ontact_model::{Definitions, Project};
@@ -41,20 +44,28 @@ pub struct Compiled {
     pub warnings: Diagnostics,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
+    /// Those that are OpenAPI documents, by system.
+    pub openapi_files: BTreeMap<String, PathBuf>,
 }
 
 /// The error has the warnings too.
 pub fn compile(project: &Path) -> Result<Compiled, Diagnostics> {
     let report = Report::default();
     match definitions(project, &report) {
-        Some((definitions, data)) if report.errors() == 0 => {
+        Some((definitions, data, systems)) if report.errors() == 0 => {
             let data = data.name_blank_nodes(|label| {
                 ontact_rdf::Iri::trusted(format!(
                     "urn:ontact:node:data:{}",
                     ontact_model::request::escape(label)
                 ))
             });
-            Ok(Compiled { definitions, data, warnings: report.diagnostics(), files: report.paths() })
+            Ok(Compiled {
+                definitions,
+                data,
+                warnings: report.diagnostics(),
+                files: report.paths(),
+                openapi_files: systems.document_files(),
+            })
         }
         _ => Err(report.diagnostics()),
     }
@@ -75,7 +86,7 @@ pub fn documents(project: &Path, folder: &str) -> (Vec<(String, String)>, Diagno
     (found, report.diagnostics())
 }
 
-fn definitions(folder: &Path, report: &Report) -> Option<(Definitions, Facts)> {
+fn definitions(folder: &Path, report: &Report) -> Option<(Definitions, Facts, Systems)> {
     let manifests = Manifest::load_with_imports(folder, report);
     let root = manifests.first()?;
     let (mut graph, data) = Graph::load(&manifests, report);
@@ -103,5 +114,5 @@ fn definitions(folder: &Path, report: &Report) -> Option<(Definitions, Facts)> {
     graph.facts.extend(generated);
     let shapes = classes::compile_shapes(&graph, report)?;
     let (classes, facts) = (classes.finish(&shapes), graph.facts.name_blank_nodes(graph::name_of_blank));
-    Some((Definitions { project, actions, classes, shapes: shapes.all().to_vec(), facts }, data))
+    Some((Definitions { project, actions, classes, shapes: shapes.all().to_vec(), facts }, data, systems))
 }

@@ -1,16 +1,18 @@
-//! An engine over a throwaway copy of a project's `data/`, which can reach no system.
+//! An engine over a copy in memory of a project's `data/`, which can reach no system.
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use ontact_compiler::Compiled;
-use ontact_embedded::{Database, LocalGraph, LocalQueue, LocalStore, VariableSecrets};
+use ontact_embedded::{LocalQueue, VariableSecrets};
 use ontact_engine::{Engine, PlanRequest, Refusal, Settings, Wait};
 use ontact_model::{Actor, Snapshot};
-use ontact_ports::{Http, HttpError, HttpRequest, HttpResponse, Ports, async_trait};
+use ontact_ports::{
+    Http, HttpError, HttpRequest, HttpResponse, Ports, async_trait,
+    memory::{MemoryGraph, MemoryStore},
+};
 use ontact_remote::{HttpClient, SystemClock};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tempfile::TempDir;
 use tokio::task::JoinSet;
 
 use crate::entry::Entry;
@@ -40,35 +42,28 @@ impl Http for NoNetwork {
 pub struct Bench {
     pub engine: Arc<Engine>,
     _worker: JoinSet<()>,
-    _folder: TempDir,
 }
 
 impl Bench {
-    pub async fn offline(compiled: &Compiled) -> anyhow::Result<Self> {
-        Self::start(compiled, Arc::new(NoNetwork), BTreeMap::new()).await
+    pub fn offline(compiled: &Compiled) -> anyhow::Result<Self> {
+        Self::start(compiled, Arc::new(NoNetwork), BTreeMap::new())
     }
 
     /// Only for completions. `variables` hold the provider's key and URL.
-    pub async fn for_the_model(
-        compiled: &Compiled,
-        variables: BTreeMap<String, String>,
-    ) -> anyhow::Result<Self> {
-        Self::start(compiled, Arc::new(HttpClient::new()), variables).await
+    pub fn for_the_model(compiled: &Compiled, variables: BTreeMap<String, String>) -> anyhow::Result<Self> {
+        Self::start(compiled, Arc::new(HttpClient::new()), variables)
     }
 
-    async fn start(
+    fn start(
         compiled: &Compiled,
         http: Arc<dyn Http>,
         variables: BTreeMap<String, String>,
     ) -> anyhow::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("ontact-golden-").tempdir()?;
-        let (database, queue) = (Database::open(folder.path())?, Arc::new(LocalQueue::default()));
-        let graph = LocalGraph::new(database.clone());
-        graph.seed(&compiled.data).await?;
+        let queue = Arc::new(LocalQueue::default());
         let ports = Ports {
-            store: Arc::new(LocalStore::new(database)),
+            store: Arc::new(MemoryStore::default()),
             queue: queue.clone(),
-            graph: Arc::new(graph),
+            graph: Arc::new(MemoryGraph::holding(compiled.data.clone())),
             http,
             secrets: Arc::new(VariableSecrets::new(variables.clone())),
             clock: Arc::new(SystemClock),
@@ -83,7 +78,7 @@ impl Bench {
             async move { drop(engine.advance(&key, engine.ports().clock.now() + PATIENCE).await) }
         };
         worker.spawn(async move { queue.serve(advance).await });
-        Ok(Self { engine, _worker: worker, _folder: folder })
+        Ok(Self { engine, _worker: worker })
     }
 
     pub fn wait(&self) -> Wait {

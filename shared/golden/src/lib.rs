@@ -33,7 +33,7 @@ pub struct Checked {
 
 /// Plans every entry over the project's `data/`, with no model and no server.
 pub async fn check(project: &Path, compiled: &Compiled) -> anyhow::Result<Vec<Checked>> {
-    let (bench, mut checked) = (Bench::offline(compiled).await?, Vec::new());
+    let (bench, mut checked) = (Bench::offline(compiled)?, Vec::new());
     for (line, entry) in entry::read(project)? {
         let (error, dry_run) = match bench.dry_run(&entry).await {
             Ok(dry_run) => (entry.unmet(&dry_run), Some(dry_run)),

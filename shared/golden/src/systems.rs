@@ -15,15 +15,7 @@ const SLOTS: usize = 60;
 
 /// Those of the named systems or, with none named, of every system that has one.
 pub fn documents(compiled: &Compiled, names: &[String]) -> anyhow::Result<BTreeMap<String, Document>> {
-    let mut paths = BTreeMap::new();
-    for manifest in compiled.files.iter().filter(|file| file.ends_with("ontact.toml")) {
-        let settings: toml::Table = fs::read_to_string(manifest)?.trim_start_matches('\u{feff}').parse()?;
-        for (name, system) in settings.get("systems").and_then(toml::Value::as_table).into_iter().flatten() {
-            if let Some(path) = system.get("openapi").and_then(toml::Value::as_str) {
-                paths.entry(name.clone()).or_insert_with(|| manifest.with_file_name("").join(path));
-            }
-        }
-    }
+    let mut paths = compiled.openapi_files.clone();
     if let Some(unknown) = names.iter().find(|name| !paths.contains_key(*name)) {
         let known = paths.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
         bail!(
@@ -104,5 +96,27 @@ impl<'d> Systems<'d> {
             "slots": slots.iter().take(SLOTS).map(line).collect::<Value>(),
             "more_slots": slots.len().saturating_sub(SLOTS),
         }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_system_that_the_project_declares_anew_loses_its_imports_document() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = "[project]\nnamespace = 'urn:shop:'\n";
+        let described = |name: &str| format!("[systems.{name}]\nopenapi = 'api.json'\n");
+        fs::create_dir(folder.path().join("base")).unwrap();
+        for (file, text) in [
+            ("ontact.toml", format!("{project}imports = ['base']\n[systems.erp]\n")),
+            ("base/ontact.toml", format!("{project}{}{}", described("erp"), described("wms"))),
+            ("base/api.json", r#"{"openapi": "3.1.0", "paths": {}}"#.into()),
+        ] {
+            fs::write(folder.path().join(file), text).unwrap();
+        }
+        let compiled = ontact_compiler::compile(folder.path()).unwrap();
+        assert_eq!(Vec::from_iter(documents(&compiled, &[]).unwrap().into_keys()), ["wms"]);
     }
 }

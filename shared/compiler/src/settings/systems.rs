@@ -1,6 +1,6 @@
 //! `[systems.NAME]`, and the OpenAPI documents that they name.
 
-use std::{collections::BTreeMap, io};
+use std::{collections::BTreeMap, io, path::PathBuf};
 
 use ontact_model::{Encoding, MODEL_PROVIDERS, Outcome, System, expression::Expression};
 use ontact_openapi::Document;
@@ -31,6 +31,7 @@ const KEYS: [&str; 10] = [
 pub struct KnownSystem {
     pub system: System,
     pub document: Option<Document>,
+    document_file: Option<PathBuf>,
     /// Its settings have a mistake, so its document or the slots that it fills may be missing here.
     pub is_flawed: bool,
     is_declared: bool,
@@ -148,6 +149,13 @@ impl Systems {
         found
     }
 
+    pub fn document_files(&self) -> BTreeMap<String, PathBuf> {
+        self.known
+            .iter()
+            .filter_map(|(name, known)| Some((name.clone(), known.document_file.clone()?)))
+            .collect()
+    }
+
     pub fn definitions(&self) -> BTreeMap<String, System> {
         self.known.iter().map(|(name, known)| (name.clone(), known.system.clone())).collect()
     }
@@ -179,6 +187,10 @@ fn read_system(item: Item, folder: &Folder, secrets: &mut OrderedMap<String, Str
     Some(KnownSystem {
         system,
         document: fields.get("openapi").and_then(|item| document(item, folder)),
+        document_file: fields
+            .get("openapi")
+            .and_then(|item| item.node.text())
+            .map(|path| folder.path.join(path)),
         ..KnownSystem::default()
     })
 }

@@ -3,6 +3,7 @@
 use std::{fs, io::Write, path::Path};
 
 use anyhow::Context;
+use heck::ToKebabCase as _;
 use ontact_compiler::{Compiled, Diagnostics};
 use serde_json::{Map, Value};
 
@@ -19,12 +20,7 @@ pub struct Draft {
 }
 
 fn kebab(name: &str) -> String {
-    let mut words = String::new();
-    for (before, c) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
-        words.extend((c.is_uppercase() && before.is_lowercase()).then_some(' '));
-        words.extend(if c.is_alphanumeric() { c } else { ' ' }.to_lowercase());
-    }
-    words.split_whitespace().collect::<Vec<_>>().join("-").chars().take(50).collect()
+    name.to_kebab_case().chars().take(50).collect()
 }
 
 impl Draft {

@@ -81,8 +81,8 @@ pub async fn build(request: Request<'_>) -> anyhow::Result<Built> {
         kind: ActorKind::Person,
         claims: Default::default(),
     };
-    let model = Bench::for_the_model(request.compiled, request.variables.clone()).await?;
-    let bench = Bench::offline(request.compiled).await?;
+    let model = Bench::for_the_model(request.compiled, request.variables.clone())?;
+    let bench = Bench::offline(request.compiled)?;
     let mut builder =
         Builder { request: &request, systems: Systems::new(&documents), bench, author, doubted: None };
     let mut dialogue = Dialogue::new(include_str!("instructions.txt"), tools::list(), builder.briefing());
@@ -151,7 +151,7 @@ impl Builder<'_> {
                         match draft.compile(self.request.project)? {
                             Err(diagnostics) => Err(diagnostics.to_string()),
                             Ok(compiled) => {
-                                let bench = Bench::offline(&compiled).await?;
+                                let bench = Bench::offline(&compiled)?;
                                 return self.try_out(draft.name.clone(), offer, Some((draft, bench))).await;
                             }
                         }
