@@ -3,24 +3,25 @@
 //! Nothing that a model writes has any authority. Each tool call is checked as a request from the agent's
 //! own actor would be, and its result is held to the action's contract.
 
-mod catalog;
 mod conversation;
+mod dialogue;
 mod errand;
 pub(crate) mod healing;
-mod outside;
+mod lookup;
 mod tools;
+mod words;
 
 use std::sync::Arc;
 
-pub use catalog::words;
-pub(crate) use catalog::{describe, list, search};
 pub(crate) use conversation::{Completion, Message, Mind, Tool, ToolCall, bounded};
+pub use dialogue::Dialogue;
 pub(crate) use errand::{Errand, Execution, PlannedTarget, Undoing};
+pub(crate) use lookup::{describe, list, search};
 use ontact_model::{Action, Actor, Agent, Snapshot, vocab::rars};
 use ontact_rdf::{Facts, Iri, Term};
-pub use outside::Dialogue;
 use serde_json::{Map, Value, json};
 pub(crate) use tools::{Use, tools};
+pub use words::words;
 
 use crate::records::{Failure, Invocation};
 

@@ -18,7 +18,10 @@ pub(crate) use selection::Selector;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Engine, Refusal, records::due_listing};
+use crate::{
+    Engine, Refusal,
+    records::{due_listing, is_default},
+};
 
 /// Targets in one stored page.
 pub(crate) const PAGE: usize = 100;
@@ -98,6 +101,11 @@ fn page_key(plan: &str, page: usize) -> String {
 }
 
 impl Plan {
+    /// A person and their agent are different makers.
+    pub fn is_made_by(&self, actor: &Actor) -> bool {
+        self.actor.sub == actor.sub && self.actor.agent() == actor.agent()
+    }
+
     /// When it must be finished or, if nobody has executed it, cleared away.
     fn due(&self) -> Option<Time> {
         match self.stage {

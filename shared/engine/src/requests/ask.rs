@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use ontact_model::{Actor, policy::Consent};
-use ontact_ports::store::Write;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Invoke, Reply, RunView, Wait, is_id};
 use crate::{
     Engine, Refusal, digest,
-    plans::{Plan, Stage, plan_key},
-    records::{Effect, Head, Purpose, Record, Run, Work, choice, run_key},
+    records::{Head, Purpose, Record, Work, choice, run_key},
 };
 
 pub(super) const DO_WORK: &str = "rars-os:DoWork";
@@ -103,7 +101,7 @@ impl Engine {
         message: &str,
         wait: Wait,
     ) -> Result<RunView, Refusal> {
-        let head = self.visible_head(actor, run).await?;
+        let head = self.visible_run(actor, run).await?.head;
         if head.open_task().is_some_and(|open| open.id == task)
             && let Some((task, reply)) = as_answer(&head, message)?
         {
@@ -149,58 +147,6 @@ impl Engine {
             }
         }
         Err(Refusal::Conflict("too many messages came at once".into()))
-    }
-
-    /// A run once it has ended or waits for a person, or as it stands when the wait is over.
-    pub async fn follow_run(&self, actor: &Actor, id: &str, wait: Wait) -> Result<RunView, Refusal> {
-        let head = self.run_to_follow(actor, id).await?.head;
-        Ok(self.as_seen_by(actor, &head, self.await_run(&head.key(), wait).await?))
-    }
-
-    pub(crate) async fn visible_head(&self, actor: &Actor, id: &str) -> Result<Head, Refusal> {
-        Ok(self.visible_run(actor, id).await?.head)
-    }
-
-    /// A run, and in words who started it and what undoing it would take back.
-    pub(crate) async fn run_to_undo(&self, actor: &Actor, id: &str) -> Result<(Arc<Run>, String), Refusal> {
-        let Record { head, work } = self.run_to_cancel(actor, id).await?;
-        let effects = match &work {
-            Work::Bulk(bulk) => format!("{} targets", bulk.total),
-            Work::Target(target) => {
-                let words = |effect: &Effect| {
-                    let on = effect.subject.as_ref().map(|subject| format!(" on {subject}"));
-                    format!("{}{}", effect.action.local_name(), on.unwrap_or_default())
-                };
-                target.effects.iter().map(words).collect::<Vec<_>>().join(", ")
-            }
-        };
-        let account = format!("{}, started by {}: {effects}", head.run.name, head.run.actor.sub);
-        Ok((head.run, account))
-    }
-
-    /// A ready plan that this agent made, and the write that makes `run` the only one to execute it.
-    pub(crate) async fn plan_to_execute(
-        &self,
-        agent: &Actor,
-        id: &str,
-        run: &str,
-    ) -> Result<(Plan, Write), Refusal> {
-        let missing = || Refusal::NotFound(format!("there is no plan {id}"));
-        if !is_id(id) {
-            return Err(missing());
-        }
-        let loaded = self.load::<Plan>(&plan_key(id)).await?;
-        let mut plan = loaded.record.filter(|plan| owner(&plan.actor) == owner(agent)).ok_or_else(missing)?;
-        match plan.stage {
-            Stage::Ready { expires } if expires > self.now() => {
-                plan.stage = Stage::Executed { expires, run: run.into() };
-                let claim = self.put_plan(&plan, loaded.expect);
-                Ok((plan, claim))
-            }
-            Stage::Executed { .. } => Err(Refusal::Conflict("the plan has been executed already".into())),
-            Stage::Making { .. } => Err(Refusal::Conflict("the plan isn't ready yet".into())),
-            _ => Err(Refusal::Expired("the plan can no longer be executed; make it again".into())),
-        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Asks for a live run to stop, or a finished one to be undone. A worker of the compensation lane does it.
 
+use std::sync::Arc;
+
 use ontact_model::{
     Action, Actor, Kind, Snapshot,
     dispatch::lineage,
@@ -13,7 +15,7 @@ use crate::{
     Engine, Refusal,
     bulk::Bulk,
     known::Known,
-    records::{Cancel, Head, Involved, Record, Status, Target, Work},
+    records::{Cancel, Effect, Head, Involved, Record, Run, Status, Target, Work},
 };
 
 fn refuse_past_pivot(record: &Record) -> Result<(), Refusal> {
@@ -69,8 +71,25 @@ impl Engine {
     }
 
     /// An operator's agent may ask for the cancel of a run that it can't read.
-    pub(super) async fn run_to_cancel(&self, actor: &Actor, id: &str) -> Result<Record, Refusal> {
+    async fn run_to_cancel(&self, actor: &Actor, id: &str) -> Result<Record, Refusal> {
         self.run_if(id, |head| self.may_see(actor, head) || self.works_for_an_operator(actor)).await
+    }
+
+    /// A run, and in words who started it and what undoing it would take back.
+    pub(crate) async fn run_to_undo(&self, actor: &Actor, id: &str) -> Result<(Arc<Run>, String), Refusal> {
+        let Record { head, work } = self.run_to_cancel(actor, id).await?;
+        let effects = match &work {
+            Work::Bulk(bulk) => format!("{} targets", bulk.total),
+            Work::Target(target) => {
+                let words = |effect: &Effect| {
+                    let on = effect.subject.as_ref().map(|subject| format!(" on {subject}"));
+                    format!("{}{}", effect.action.local_name(), on.unwrap_or_default())
+                };
+                target.effects.iter().map(words).collect::<Vec<_>>().join(", ")
+            }
+        };
+        let account = format!("{}, started by {}: {effects}", head.run.name, head.run.actor.sub);
+        Ok((head.run, account))
     }
 
     /// Operators may cancel, and so may a requester who still has the action's roles.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ontact_model::Actor;
-use ontact_ports::store::Expect;
+use ontact_ports::store::{Expect, Write};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -134,10 +134,35 @@ impl Engine {
         }))
     }
 
+    /// A ready plan that this agent made, and the write that makes `run` the only one to execute it.
+    pub(crate) async fn plan_to_execute(
+        &self,
+        agent: &Actor,
+        id: &str,
+        run: &str,
+    ) -> Result<(Plan, Write), Refusal> {
+        let missing = || Refusal::NotFound(format!("there is no plan {id}"));
+        if !is_id(id) {
+            return Err(missing());
+        }
+        let loaded = self.load::<Plan>(&plan_key(id)).await?;
+        let mut plan = loaded.record.filter(|plan| plan.is_made_by(agent)).ok_or_else(missing)?;
+        match plan.stage {
+            Stage::Ready { expires } if expires > self.now() => {
+                plan.stage = Stage::Executed { expires, run: run.into() };
+                let claim = self.put_plan(&plan, loaded.expect);
+                Ok((plan, claim))
+            }
+            Stage::Executed { .. } => Err(Refusal::Conflict("the plan has been executed already".into())),
+            Stage::Making { .. } => Err(Refusal::Conflict("the plan isn't ready yet".into())),
+            _ => Err(Refusal::Expired("the plan can no longer be executed; make it again".into())),
+        }
+    }
+
     /// Executing a plan twice gives the same run.
     pub async fn execute(&self, actor: &Arc<Actor>, id: &str, wait: Wait) -> Result<RunView, Refusal> {
         let (mut plan, expect) = self.visible_plan(actor, id).await?;
-        if (&plan.actor.sub, plan.actor.agent()) != (&actor.sub, actor.agent()) {
+        if !plan.is_made_by(actor) {
             return Err(Refusal::Forbidden("only the caller who made a plan can execute it".into()));
         }
         let expires = match plan.stage {

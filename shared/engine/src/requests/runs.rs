@@ -255,7 +255,7 @@ impl Engine {
     }
 
     /// Whoever has asked for a cancel may learn how it goes.
-    pub(super) async fn run_to_follow(&self, actor: &Actor, id: &str) -> Result<Record, Refusal> {
+    async fn run_to_follow(&self, actor: &Actor, id: &str) -> Result<Record, Refusal> {
         let cancels = |head: &Head| head.signals.cancel.as_ref().is_some_and(|cancel| cancel.by == actor.sub);
         self.run_if(id, |head| self.may_see(actor, head) || cancels(head)).await
     }
@@ -267,6 +267,12 @@ impl Engine {
         }
         view.tasks.retain(|task| task.get("kind").is_some_and(|kind| kind == "escalation"));
         RunView { status: view.status, at_rest: view.at_rest, tasks: view.tasks, ..RunView::unfinished(head) }
+    }
+
+    /// A run once it has ended or waits for a person, or as it stands when the wait is over.
+    pub async fn follow_run(&self, actor: &Actor, id: &str, wait: Wait) -> Result<RunView, Refusal> {
+        let head = self.run_to_follow(actor, id).await?.head;
+        Ok(self.as_seen_by(actor, &head, self.await_run(&head.key(), wait).await?))
     }
 
     pub async fn get_run(&self, actor: &Actor, id: &str) -> Result<RunView, Refusal> {

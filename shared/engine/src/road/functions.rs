@@ -3,49 +3,12 @@
 use std::sync::Arc;
 
 use ontact_model::{Call, Function, Snapshot, json::write_term, source::Source};
-use ontact_ports::Unavailable;
-use ontact_rdf::{Entity, Facts, Iri, OrderedSet, Term, Triple, sparql, vocab::rdf};
+use ontact_rdf::{Entity, Facts, Iri, OrderedSet, Term, Triple, vocab::rdf};
 use ontact_script::{Machine, Need, Output, PROCESS, Program, vocab};
 use serde_json::{Map, Value};
 
-use super::Payload;
+use super::{Fault, Payload};
 use crate::{Engine, definitions, known::Known, records::Failure};
-
-/// Why some part of an invocation gave no value.
-#[derive(Debug)]
-pub(crate) enum Fault {
-    /// It is worth trying again.
-    Unavailable(Unavailable),
-    Failed(Failure),
-}
-
-impl Fault {
-    pub fn failed(code: &str, message: impl Into<String>) -> Self {
-        Self::Failed(Failure::new(code, message))
-    }
-}
-
-impl From<Unavailable> for Fault {
-    fn from(cause: Unavailable) -> Self {
-        Self::Unavailable(cause)
-    }
-}
-
-impl From<crate::Refusal> for Fault {
-    fn from(refusal: crate::Refusal) -> Self {
-        Self::Failed(refusal.into())
-    }
-}
-
-impl From<sparql::Error> for Fault {
-    fn from(error: sparql::Error) -> Self {
-        match error {
-            sparql::Error::Unreadable(cause) => Self::Unavailable(Unavailable(cause)),
-            sparql::Error::TooLarge(message) => Self::failed("too_large", message),
-            sparql::Error::Invalid(message) => Self::failed("script_failed", message),
-        }
-    }
-}
 
 /// With `entity`, reads of the subject's own properties need no request.
 pub(crate) fn own_facts(subject: Option<&Iri>, entity: Option<&Entity>, payload: &Payload) -> Facts {

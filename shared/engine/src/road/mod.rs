@@ -3,6 +3,7 @@
 //! Nothing here does I/O. Each function reads a [`View`], and is run through [`Known::read`](crate::known::Known::read).
 
 pub(crate) mod contract;
+mod fault;
 pub(crate) mod foresight;
 mod functions;
 pub(crate) mod preview;
@@ -20,7 +21,7 @@ use ontact_ports::Time;
 use ontact_rdf::{Facts, Iri, Term, View};
 use serde_json::{Map, Value};
 
-pub(crate) use self::functions::{Fault, own_facts};
+pub(crate) use self::{fault::Fault, functions::own_facts};
 use crate::{Refusal, known::Overlaid, records::Invocation};
 
 /// An invocation that has been dispatched, and whose payload conforms.

@@ -9,6 +9,7 @@ mod process;
 mod promise;
 mod schedules;
 mod systems;
+mod versions;
 mod world;
 
 #[global_allocator]

@@ -3,9 +3,8 @@
 use std::{
     collections::BTreeMap,
     panic::AssertUnwindSafe,
-    path::Path,
     sync::{
-        Arc, LazyLock, OnceLock,
+        Arc, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::Duration,
@@ -13,63 +12,25 @@ use std::{
 
 use fastrand::Rng;
 use futures_util::FutureExt;
-use ontact_compiler::Compiled;
 use ontact_engine::{Engine, Event, Invoke, Refusal, RunFilter, Settings, Wait};
-use ontact_model::{Actor, Definitions, Snapshot};
+use ontact_model::Actor;
 use ontact_ports::{
     Ports, Store, Time,
     memory::{MemoryGraph, MemoryStore},
     store::{Index, Range},
     suite,
 };
-use ontact_rdf::Facts;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::{process::Process, systems::Systems};
+use crate::{
+    process::Process,
+    systems::Systems,
+    versions::{FIXED_PROJECT, Project},
+};
 
 const WORKERS: u64 = 3;
-const FIXED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/simulation/project");
-
-/// A project as it is first deployed, and as it is later.
-pub struct Project {
-    versions: [Arc<Snapshot>; 2],
-    definitions: Definitions,
-    unguarded: OnceLock<Arc<Snapshot>>,
-    data: Facts,
-    /// What the model asks to invoke, in turn.
-    pub errands: Vec<Value>,
-}
-
-impl Project {
-    pub fn new([first, second]: [Compiled; 2], errands: Vec<Value>) -> Self {
-        let versions =
-            [&first, &second].map(|version| Snapshot::from_definitions(&version.definitions).unwrap().into());
-        Self {
-            versions,
-            definitions: first.definitions,
-            unguarded: OnceLock::new(),
-            data: first.data,
-            errands,
-        }
-    }
-
-    fn without_approvals(&self) -> &Arc<Snapshot> {
-        self.unguarded.get_or_init(|| {
-            let mut definitions = self.definitions.clone();
-            definitions.actions.iter_mut().for_each(|action| action.approval = None);
-            Snapshot::from_definitions(&definitions).unwrap().into()
-        })
-    }
-}
-
-/// Its two versions behave alike.
-static FIXED_PROJECT: LazyLock<Arc<Project>> = LazyLock::new(|| {
-    let mut versions = [(); 2].map(|()| ontact_compiler::compile(Path::new(FIXED)).unwrap());
-    versions[1].definitions.project.name.push('2');
-    Project::new(versions, Vec::new()).into()
-});
 
 /// A safeguard that is taken away from under the engine, to show that the judge would notice.
 #[derive(Debug, Clone, Copy, PartialEq)]

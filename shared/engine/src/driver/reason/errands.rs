@@ -8,7 +8,7 @@ use std::{collections::VecDeque, sync::Arc, time::Duration};
 use ontact_model::{Actor, ActorKind, Snapshot, policy::Consent};
 use serde_json::{Value, json};
 
-use super::{Used, mind};
+use super::{mind, tools::Used};
 use crate::{
     Refusal, Wait,
     agent::{Errand, Execution, PlannedTarget, Undoing},

@@ -7,7 +7,7 @@ use std::{fmt::Write, fs};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::world::Project;
+use crate::versions::Project;
 
 pub const ITEMS: [&str; 4] = ["a", "b", "c", "sealed"];
 /// The later deployment seals this item too.

@@ -14,7 +14,10 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use self::{design::Design, judge::Evidence, people::People};
-use crate::world::{Planted, Project, World, on_a_paused_clock, person};
+use crate::{
+    versions::Project,
+    world::{Planted, World, on_a_paused_clock, person},
+};
 
 /// So many seeds share a generated project, since compiling one takes longer than playing a seed.
 const SEEDS_FOR_A_PROJECT: u64 = 100;

@@ -4,36 +4,14 @@ use ontact_model::{Actor, Class, Field, FieldKind, Snapshot, json::write_term};
 use ontact_rdf::{OrderedSet, sparql::Answer};
 use serde_json::{Value, json};
 
-use crate::requests::actions;
+use super::words;
+use crate::{Engine, Refusal, requests::actions};
 
 const FOUND: usize = 12;
 /// Rows or triples of a query that a model is shown.
 const SHOWN_ROWS: usize = 50;
 /// A word in a name says more than one in a description.
 const NAME_WEIGHT: f64 = 3.0;
-
-/// Lower-case stems, with `camelCase` and `snake_case` taken apart.
-pub fn words(text: &str) -> OrderedSet<String> {
-    let mut spaced = String::new();
-    for (before, c) in std::iter::once(' ').chain(text.chars()).zip(text.chars()) {
-        spaced.extend((c.is_uppercase() && before.is_lowercase()).then_some(' '));
-        spaced.extend(c.to_lowercase());
-    }
-    spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 1).map(stem).collect()
-}
-
-fn stem(word: &str) -> String {
-    fn without<'w>(word: &'w str, ends: &[&str]) -> &'w str {
-        ends.iter().find_map(|end| word.strip_suffix(end).filter(|stem| stem.len() > 2)).unwrap_or(word)
-    }
-    let singular = if word.ends_with("ss") { word } else { without(word, &["s"]) };
-    let mut letters: Vec<char> = without(singular, &["ing", "ed", "e"]).replace('y', "i").chars().collect();
-    // So that `pinned` meets `pin`, and `off` doesn't meet `of`.
-    if letters.len() > 3 {
-        letters.dedup();
-    }
-    letters.into_iter().collect()
-}
 
 /// Every action that the actor may use, in brief.
 pub(crate) fn list(snapshot: &Snapshot, actor: &Actor) -> Value {
@@ -150,7 +128,7 @@ fn class_view(snapshot: &Snapshot, class: &Class) -> Value {
 }
 
 /// A query's total and its first rows.
-pub(super) fn first_rows(answer: Answer) -> Value {
+fn first_rows(answer: Answer) -> Value {
     let (total, first): (usize, Vec<Value>) = match answer {
         Answer::Boolean(answer) => return answer.into(),
         Answer::Triples(triples) => (
@@ -172,4 +150,21 @@ pub(super) fn first_rows(answer: Answer) -> Value {
         ),
     };
     json!({"total": total, "first": first})
+}
+
+impl Engine {
+    /// The classes, and the actions that the caller may use, that fit a few words.
+    pub fn search_ontology(&self, actor: &Actor, words: &str) -> Value {
+        search(&self.snapshot(), actor, words)
+    }
+
+    /// A class, or an action that the caller may use.
+    pub fn describe(&self, actor: &Actor, name: &str) -> Result<Value, Refusal> {
+        describe(&self.snapshot(), actor, name).map_err(Refusal::NotFound)
+    }
+
+    /// A query's total and its first rows.
+    pub async fn query_briefly(&self, actor: &Actor, sparql: &str) -> Result<Value, Refusal> {
+        self.query(actor, sparql).await.map(first_rows)
+    }
 }

@@ -1,4 +1,4 @@
-//! What agents outside a run ask of the engine: an MCP client's look-ups, and an author's talk with a model.
+//! A talk with a model outside any agent's run, as the builder of Golden Commands has.
 
 use std::sync::Arc;
 
@@ -6,9 +6,9 @@ use ontact_model::{Actor, ActorKind};
 use ontact_ports::store::Expect;
 use serde_json::{Map, Value};
 
-use super::{Completion, Message, Mind, Tool, catalog};
+use super::{Completion, Message, Mind, Tool};
 use crate::{
-    Engine, Refusal, Wait,
+    Engine, Wait,
     driver::{Driver, Origin},
     records::{Head, Run, Target, Work},
     session::Session,
@@ -45,21 +45,6 @@ impl Dialogue {
 }
 
 impl Engine {
-    /// The classes, and the actions that the caller may use, that fit a few words.
-    pub fn search_ontology(&self, actor: &Actor, words: &str) -> Value {
-        catalog::search(&self.snapshot(), actor, words)
-    }
-
-    /// A class, or an action that the caller may use.
-    pub fn describe(&self, actor: &Actor, name: &str) -> Result<Value, Refusal> {
-        catalog::describe(&self.snapshot(), actor, name).map_err(Refusal::NotFound)
-    }
-
-    /// A query's total and its first rows.
-    pub async fn query_briefly(&self, actor: &Actor, sparql: &str) -> Result<Value, Refusal> {
-        self.query(actor, sparql).await.map(catalog::first_rows)
-    }
-
     /// Gets the project's default model's next reply, as a run of `rars-ai:ChatComplete`. It takes no policy,
     /// so no route of a host may lead here.
     pub async fn continue_dialogue(&self, dialogue: &mut Dialogue, wait: Wait) -> Result<(), String> {
