@@ -2,6 +2,7 @@
 
 mod contracts;
 mod rights;
+mod settings;
 
 use std::path::{Path, PathBuf};
 
@@ -79,6 +80,10 @@ impl Comparison<'_> {
         comparison.settings();
         comparison.found
     }
+}
+
+fn added<'r>(old: &'r [String], new: &'r [String]) -> impl Iterator<Item = &'r String> {
+    new.iter().filter(|role| !old.contains(role))
 }
 
 fn differ(old: &impl Serialize, new: &impl Serialize) -> bool {
