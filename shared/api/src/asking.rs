@@ -15,7 +15,7 @@ use crate::{
     Shared,
     answer::{self, Answer},
     detached::detached,
-    request::Call,
+    request::Incoming,
 };
 
 pub(crate) fn routes() -> Router<Shared> {
@@ -33,9 +33,9 @@ struct AskRequest {
     conversation: Option<String>,
 }
 
-async fn ask(mut call: Call) -> Answer {
-    let (AskRequest { message, conversation }, wait) = (call.json().await?, call.wait());
-    let (key, Call { engine, actor, .. }) = (call.idempotency_key()?, call);
+async fn ask(mut incoming: Incoming) -> Answer {
+    let (AskRequest { message, conversation }, wait) = (incoming.json().await?, incoming.wait());
+    let (key, Incoming { engine, actor, .. }) = (incoming.idempotency_key()?, incoming);
     detached(async move {
         let (conversation, run) = engine.ask(&actor, message, conversation, key.as_deref(), wait).await?;
         let mut body = json!(run);

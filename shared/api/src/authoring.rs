@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::{
     Shared,
     answer::{self, Answer, ok},
-    request::Call,
+    request::Incoming,
 };
 
 /// Each method may block, and is called on a thread that may.
@@ -38,11 +38,11 @@ pub(crate) fn routes() -> Router<Shared> {
         .route("/v1/golden/build", get(build).post(start_build))
 }
 
-fn admit(api: &Shared, call: &Call) -> Result<Arc<dyn Authoring>, Refusal> {
+fn admit(api: &Shared, incoming: &Incoming) -> Result<Arc<dyn Authoring>, Refusal> {
     let authoring = api.authoring.clone();
     let authoring = authoring
         .ok_or_else(|| Refusal::NotFound("only the embedded host has a project's Golden Commands".into()))?;
-    call.engine.may_author(&call.actor).map(|()| authoring)
+    incoming.engine.may_author(&incoming.actor).map(|()| authoring)
 }
 
 async fn blocking(work: impl FnOnce() -> Result<Value, Refusal> + Send + 'static) -> Result<Value, Refusal> {
@@ -50,21 +50,21 @@ async fn blocking(work: impl FnOnce() -> Result<Value, Refusal> + Send + 'static
     done.map_err(|error| Refusal::Unavailable(format!("the request was cut short: {error}")))?
 }
 
-async fn commands(State(api): State<Shared>, call: Call) -> Answer {
-    let (authoring, snapshot) = (admit(&api, &call)?, call.engine.snapshot());
+async fn commands(State(api): State<Shared>, incoming: Incoming) -> Answer {
+    let (authoring, snapshot) = (admit(&api, &incoming)?, incoming.engine.snapshot());
     let commands = blocking(move || authoring.commands()).await?;
 
     let systems = snapshot.project().systems.keys().filter(|name| !MODEL_PROVIDERS.contains(&name.as_str()));
     ok(&json!({"commands": commands, "systems": systems.collect::<Vec<_>>()}))
 }
 
-async fn check(State(api): State<Shared>, call: Call) -> Answer {
-    let authoring = admit(&api, &call)?;
+async fn check(State(api): State<Shared>, incoming: Incoming) -> Answer {
+    let authoring = admit(&api, &incoming)?;
     ok(&json!({"commands": blocking(move || authoring.check()).await?}))
 }
 
-async fn build(State(api): State<Shared>, call: Call) -> Answer {
-    ok(&json!({"build": admit(&api, &call)?.build()}))
+async fn build(State(api): State<Shared>, incoming: Incoming) -> Answer {
+    ok(&json!({"build": admit(&api, &incoming)?.build()}))
 }
 
 #[derive(Deserialize)]
@@ -75,8 +75,8 @@ struct BuildRequest {
     systems: Vec<String>,
 }
 
-async fn start_build(State(api): State<Shared>, mut call: Call) -> Answer {
-    let (authoring, BuildRequest { command, systems }) = (admit(&api, &call)?, call.json().await?);
-    authoring.start_build(call.actor.sub.clone(), command, systems)?;
+async fn start_build(State(api): State<Shared>, mut incoming: Incoming) -> Answer {
+    let (authoring, BuildRequest { command, systems }) = (admit(&api, &incoming)?, incoming.json().await?);
+    authoring.start_build(incoming.actor.sub.clone(), command, systems)?;
     answer::json(StatusCode::ACCEPTED, &json!({"build": authoring.build()}))
 }

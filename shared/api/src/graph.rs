@@ -15,11 +15,11 @@ use sparesults::{QueryResultsFormat, QueryResultsSerializer};
 use crate::{
     answer::{Answer, ok},
     detached::detached,
-    request::Call,
+    request::Incoming,
 };
 
-fn media_type(call: &Call) -> Result<String, Refusal> {
-    Ok(call
+fn media_type(incoming: &Incoming) -> Result<String, Refusal> {
+    Ok(incoming
         .header("content-type")?
         .and_then(|value| value.split(';').next())
         .unwrap_or_default()
@@ -27,17 +27,17 @@ fn media_type(call: &Call) -> Result<String, Refusal> {
         .to_ascii_lowercase())
 }
 
-async fn query_text(call: &mut Call) -> Result<String, Refusal> {
+async fn query_text(incoming: &mut Incoming) -> Result<String, Refusal> {
     let read_only = || {
         Refusal::Malformed(
             "this endpoint only reads; change the graph through an action or POST /v1/data".into(),
         )
     };
-    let form = match (&call.parts.method, media_type(call)?.as_str()) {
-        (&Method::POST, "application/sparql-query") => return call.text().await,
+    let form = match (&incoming.parts.method, media_type(incoming)?.as_str()) {
+        (&Method::POST, "application/sparql-query") => return incoming.text().await,
         (&Method::POST, "application/sparql-update") => return Err(read_only()),
-        (&Method::POST, _) => call.text().await?,
-        _ => call.parts.uri.query().unwrap_or_default().to_owned(),
+        (&Method::POST, _) => incoming.text().await?,
+        _ => incoming.parts.uri.query().unwrap_or_default().to_owned(),
     };
     let mut query = None;
     for (name, value) in form_urlencoded::parse(form.as_bytes()) {
@@ -136,10 +136,10 @@ fn write(found: Found, accept: &str, most: usize) -> io::Result<(&'static str, V
     }
 }
 
-pub(crate) async fn sparql(mut call: Call) -> Answer {
+pub(crate) async fn sparql(mut incoming: Incoming) -> Answer {
     let (text, accept) =
-        (query_text(&mut call).await?, call.header("accept")?.unwrap_or_default().to_owned());
-    let Call { engine, actor, .. } = call;
+        (query_text(&mut incoming).await?, incoming.header("accept")?.unwrap_or_default().to_owned());
+    let Incoming { engine, actor, .. } = incoming;
     let limits = engine.snapshot().project().limits.query();
     let written = write(engine.query(&actor, &text).await?, &accept, limits.bytes());
     let (media_type, body) = written.map_err(|error| match error.kind() {
@@ -149,22 +149,22 @@ pub(crate) async fn sparql(mut call: Call) -> Answer {
     Ok(([(CONTENT_TYPE, media_type)], body).into_response())
 }
 
-pub(crate) async fn load(mut call: Call) -> Answer {
-    call.engine.may_load(&call.actor)?;
-    let format = match media_type(&call)?.as_str() {
+pub(crate) async fn load(mut incoming: Incoming) -> Answer {
+    incoming.engine.may_load(&incoming.actor)?;
+    let format = match media_type(&incoming)?.as_str() {
         // The second is what curl sends unless it is told otherwise.
         "" | "application/x-www-form-urlencoded" | "text/plain" => Format::Turtle,
         other => Format::from_media_type(other).ok_or_else(|| {
             Refusal::Malformed(format!("{other} is not RDF; send Turtle, N-Triples, RDF/XML or JSON-LD"))
         })?,
     };
-    let text = call.text().await?;
+    let text = incoming.text().await?;
     let document = syntax::parse_sent(&text, format);
     let refusal = |error: syntax::SyntaxError| match error.too_large {
         true => Refusal::TooLarge(error.message),
         false => Refusal::Malformed(format!("the body is not valid {}: {error}", format.name())),
     };
     let facts = document.map_err(refusal)?.facts;
-    let Call { engine, actor, .. } = call;
+    let Incoming { engine, actor, .. } = incoming;
     detached(async move { ok(&engine.load_data(&actor, facts).await?) }).await
 }

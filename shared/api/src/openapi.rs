@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     Shared,
     answer::{Answer, ok},
-    request::Call,
+    request::Incoming,
 };
 
 /// Any request that needs a token can meet these.
@@ -123,7 +123,8 @@ fn add_action(document: &mut Value, action: &Value) {
 pub(crate) async fn serve(State(api): State<Shared>, request: Request) -> Answer {
     let mut document = ROUTES.clone().map_err(Refusal::Unavailable)?;
     if request.headers().contains_key(AUTHORIZATION) {
-        let (Call { engine, actor, .. }, mut cursor) = (Call::from_request(request, &api).await?, None);
+        let (Incoming { engine, actor, .. }, mut cursor) =
+            (Incoming::from_request(request, &api).await?, None);
         loop {
             let page = engine.actions(&actor, cursor.as_deref())?;
             page.items.iter().for_each(|action| add_action(&mut document, action));

@@ -18,14 +18,14 @@ use crate::{Deadline, Shared, answer::Problem};
 const LONGEST_WAIT: Duration = Duration::from_secs(25);
 
 /// An authenticated request. Its body isn't read until the caller is known.
-pub(crate) struct Call {
+pub(crate) struct Incoming {
     pub engine: Arc<Engine>,
     pub actor: Arc<Actor>,
     pub parts: Parts,
     body: Body,
 }
 
-impl FromRequest<Shared> for Call {
+impl FromRequest<Shared> for Incoming {
     type Rejection = Problem;
 
     async fn from_request(request: Request, api: &Shared) -> Result<Self, Problem> {
@@ -47,7 +47,7 @@ struct Paging {
     cursor: Option<String>,
 }
 
-impl Call {
+impl Incoming {
     pub fn header(&self, name: &str) -> Result<Option<&str>, Refusal> {
         let text = self.parts.headers.get(name).map(|value| std::str::from_utf8(value.as_bytes()));
         text.transpose().map_err(|_| Refusal::Malformed(format!("the header {name} is not UTF-8")))

@@ -17,7 +17,7 @@ use crate::{
     Shared,
     answer::{self, Answer, Problem},
     detached::detached,
-    request::Call,
+    request::Incoming,
 };
 
 /// Newest first.
@@ -55,18 +55,19 @@ async fn admit(api: &Shared, request: Request, base: &str) -> Answer {
     if !request.headers().get(ORIGIN).is_none_or(is_ours) {
         return Err(Refusal::Forbidden("/mcp takes no requests from another site's pages".into()).into());
     }
-    let mut call = Call::from_request(request, api).await?;
-    if call.actor.agent().is_none() {
+    let mut incoming = Incoming::from_request(request, api).await?;
+    if incoming.actor.agent().is_none() {
         let why = "/mcp takes only an agent's token: one with an `act` claim, as `ontact token --agent NAME` \
             makes, or one issued for this endpoint's audience";
         return Err(Refusal::Unauthenticated(why.into()).into());
     }
     let refuse = |id, code, why: &str| answer::json(StatusCode::BAD_REQUEST, &failure(id, code, why));
-    let Message { jsonrpc, id, method, params } = match call.json().await {
+    let Message { jsonrpc, id, method, params } = match incoming.json().await {
         Err(Refusal::Malformed(why)) => return refuse(None, PARSE_ERROR, &why),
         other => other?,
     };
-    if let Some(version) = call.header("mcp-protocol-version")?.filter(|version| !VERSIONS.contains(version))
+    if let Some(version) =
+        incoming.header("mcp-protocol-version")?.filter(|version| !VERSIONS.contains(version))
     {
         return refuse(
             id,
@@ -77,7 +78,7 @@ async fn admit(api: &Shared, request: Request, base: &str) -> Answer {
     match (jsonrpc.as_deref(), id, method) {
         (Some("2.0"), Some(id), Some(method)) => {
             detached(async move {
-                answer::ok(&match respond(call, &method, params.unwrap_or_default()).await {
+                answer::ok(&match respond(incoming, &method, params.unwrap_or_default()).await {
                     Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
                     Err((code, why)) => failure(Some(id), code, &why),
                 })
@@ -96,7 +97,11 @@ fn failure(id: Option<Value>, code: i32, message: &str) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
 }
 
-async fn respond(call: Call, method: &str, params: Map<String, Value>) -> Result<Value, (i32, String)> {
+async fn respond(
+    incoming: Incoming,
+    method: &str,
+    params: Map<String, Value>,
+) -> Result<Value, (i32, String)> {
     let text = |name: &str| params.get(name).and_then(Value::as_str);
     match method {
         "initialize" => Ok(json!({
@@ -112,7 +117,7 @@ async fn respond(call: Call, method: &str, params: Map<String, Value>) -> Result
             if !tools::list().iter().any(|tool| tool.get("name").is_some_and(|own| own == name)) {
                 return Err((INVALID_PARAMS, format!("there is no tool `{name}`")));
             }
-            let (wait, Call { engine, actor, .. }) = (call.wait(), call);
+            let (wait, Incoming { engine, actor, .. }) = (incoming.wait(), incoming);
             let arguments = params.get("arguments").filter(|given| !given.is_null()).cloned();
             // A refusal is a result, so that the model reads it and can mend its call.
             let (is_error, said) =
