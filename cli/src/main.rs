@@ -28,9 +28,6 @@ use crate::commands::{graph, runs, standards, tasks};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Enough for the deepest query and the deepest JSON that the limits let through.
-const STACK: usize = 16 << 20;
-
 /// A runtime for actions declared in an ontology.
 #[derive(Parser)]
 #[command(name = "ontact", version)]
@@ -148,7 +145,7 @@ fn main() -> ExitCode {
     log.with_env_filter(filter).with_writer(std::io::stderr).init();
     let outcome = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
-        .thread_stack_size(STACK)
+        .thread_stack_size(ontact_compiler::STACK)
         .build()
         .map_err(Into::into)
         .and_then(|runtime| {

@@ -47,9 +47,9 @@ fn fingerprint(project: &Path, files: &[PathBuf]) -> Fingerprint {
     seen
 }
 
-pub fn watch(engine: Arc<Engine>, folder: PathBuf, mut files: Vec<PathBuf>) {
+pub fn watch(engine: Arc<Engine>, folder: PathBuf, mut files: Vec<PathBuf>) -> std::io::Result<()> {
     let mut deployed = fingerprint(&folder, &files);
-    std::thread::spawn(move || {
+    std::thread::Builder::new().stack_size(ontact_compiler::STACK).spawn(move || {
         let (mut last, mut pause) = (deployed.clone(), LOOK_EVERY);
         loop {
             std::thread::sleep(pause);
@@ -67,7 +67,8 @@ pub fn watch(engine: Arc<Engine>, folder: PathBuf, mut files: Vec<PathBuf>) {
             }
             last = now;
         }
-    });
+    })?;
+    Ok(())
 }
 
 fn redeploy(engine: &Engine, folder: &Path) -> anyhow::Result<Vec<PathBuf>> {

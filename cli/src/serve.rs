@@ -132,7 +132,7 @@ impl Host {
         tokio::spawn(work(engine.clone(), queue.clone()));
         tokio::spawn(sweep(engine.clone(), store));
         tokio::spawn(keep_schedules(engine.clone()));
-        reload::watch(engine.clone(), folders.project.clone(), compiled.files);
+        reload::watch(engine.clone(), folders.project.clone(), compiled.files)?;
         let has_issuer = verifier.issuer_url().is_some();
         let workshop = Arc::new(Workshop::new(folders.project.clone(), variables));
         let router = ontact_api::authoring_router(engine.clone(), verifier, workshop);

@@ -10,6 +10,7 @@ pub fn topic() -> Topic {
         a_run_finishes_and_is_undone_on_the_definitions_that_it_began_with,
         a_compensation_that_keeps_failing_is_mended_by_a_new_deployment,
         plans_and_approvals_expire,
+        the_longest_script_that_compiles_can_be_deployed,
     ];
     Topic { alone, ..Topic::default() }
 }
@@ -83,4 +84,17 @@ fn plans_and_approvals_expire(s: &Scene) {
     assert!(plan["expires_at"].as_str().unwrap().parse::<Timestamp>().unwrap() < Timestamp::now());
     worker.execute(&plan).refused(410, "expired");
     item.was_never_called_about();
+}
+
+fn the_longest_script_that_compiles_can_be_deployed(s: &Scene) {
+    let script = format!(
+        r#"@prefix rars-act: <https://poliglot.io/rars/spec/actions#> .
+        @prefix rars-os: <https://poliglot.io/rars/spec/os#> .
+        <urn:test:Long> a rars-act:Action ; rars-act:isClassifiedAs rars-act:Query ;
+            rars-act:handler [ a rars-act:ScriptHandler ; rars-act:script [ rars-os:ask "ASK {{ ?a {} ?b }}" ] ] .
+        # One booking"#,
+        ["rdf:type"; 990].join("/")
+    );
+    s.deploy(&[("model/policies.ttl", "# One booking", &script)]);
+    s.worker().get("/v1/actions/Long").ok();
 }

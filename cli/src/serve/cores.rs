@@ -5,9 +5,8 @@
 
 use std::{io, num::NonZero, thread};
 
+use ontact_compiler::STACK;
 use tokio::runtime::{Builder, Handle};
-
-use crate::STACK;
 
 /// The threads last as long as the process, so that a host which is stopping can hear out its calls.
 pub fn start() -> io::Result<Vec<Handle>> {

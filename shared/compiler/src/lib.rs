@@ -36,6 +36,10 @@ use crate::{
     settings::{Manifest, Systems},
 };
 
+/// The size of stack that a thread needs for the deepest query and the deepest JSON that the limits let through,
+/// whether it compiles them or runs them.
+pub const STACK: usize = 16 << 20;
+
 #[derive(Debug)]
 pub struct Compiled {
     pub definitions: Definitions,

@@ -71,17 +71,17 @@ impl Authoring for Workshop {
             return Err(Refusal::Conflict(format!("a build by {by} is under way; wait for it to end")));
         }
         let (project, variables, shared) = (self.project.clone(), self.variables.clone(), self.build.clone());
-        *latest = Some(Build {
+        let begun = Build {
             command: command.clone(),
             by,
             running: true,
             progress: Vec::new(),
             report: None,
             error: None,
-        });
+        };
         let runtime = Handle::current();
         // Not one of the runtime's threads, or the host couldn't stop until the build had.
-        std::thread::spawn(move || {
+        let thread = std::thread::Builder::new().stack_size(ontact_compiler::STACK).spawn(move || {
             let progress =
                 &|said: &str| shared.lock().iter_mut().for_each(|build| build.progress.push(said.into()));
             let built = compile(&project).and_then(|compiled| {
@@ -100,6 +100,8 @@ impl Authoring for Workshop {
                 (build.running, build.report) = (false, built.ok());
             }
         });
+        thread.map_err(|cause| Refusal::Unavailable(format!("the build can't be started: {cause}")))?;
+        *latest = Some(begun);
         Ok(())
     }
 
