@@ -14,7 +14,8 @@ shift
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-judge() { exec "$venv/bin/pytest" --verbose --tb=short -p no:cacheprovider "$root/checks/test_${name%-aws}.py" "$@"; }
+tests=$root/checks/test_${name%-aws}.py
+judge() { exec "$venv/bin/pytest" --verbose --tb=short -p no:cacheprovider "$tests" "$@"; }
 
 install tests pytest==9.2.0 openapi-core==0.23.1 PyYAML==6.0.5
 # These judge the source, so they need neither the reference folder nor a binary.
@@ -52,6 +53,7 @@ prepare_llama() {
 
 case $name in
   console | console-aws)
+    tests=$root/checks/web_console
     install_browser
     install_web_tools
     export CHECK_AXE=$cache/web/node_modules/axe-core/axe.min.js CHECK_HOST=embedded

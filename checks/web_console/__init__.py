@@ -1,0 +1,1 @@
+"""The console in Chromium, used as people would use it."""
