@@ -142,6 +142,6 @@ fn a_slip_in_a_runs_name_or_a_stubs_path_fails() {
 
 #[test]
 fn faults_find_that_a_lost_event_calls_a_person() {
-    let said = Project::of(&REFUNDS).run(&["test", "--faults", "lost reply"]).exits(0);
+    let said = Project::of(&REFUNDS).run(&["test", "--faults", "reply is lost"]).exits(0);
     said.says("a person is called after the loss of the event on line");
 }
