@@ -39,8 +39,11 @@ pub fn empty_class(iri: &Iri) -> Class {
     }
 }
 
-/// Nearest first.
-fn ancestors(class: &Iri, graph: &Graph) -> Vec<Iri> {
+/// Each class lists them all, so without a limit a long chain would take time and memory by its square.
+const MOST_ANCESTORS: usize = 256;
+
+/// Nearest first. `None` if there are too many.
+fn ancestors(class: &Iri, graph: &Graph) -> Option<Vec<Iri>> {
     let (mut found, mut next) = (OrderedSet::from_iter([Term::from(class)]), 0);
     while let Some(class) = found.get_index(next).cloned() {
         let stated = [&rdfs::SUB_CLASS_OF, &owl::EQUIVALENT_CLASS]
@@ -50,8 +53,11 @@ fn ancestors(class: &Iri, graph: &Graph) -> Vec<Iri> {
             stated.into_iter().flatten().chain(&equivalent).filter(|term| term.as_iri().is_some()).cloned(),
         );
         next += 1;
+        if found.len() > MOST_ANCESTORS + 1 {
+            return None;
+        }
     }
-    found.iter().skip(1).filter_map(Term::as_iri).cloned().collect()
+    Some(found.iter().skip(1).filter_map(Term::as_iri).cloned().collect())
 }
 
 /// The members of the class's first `owl:hasKey`.
@@ -88,10 +94,19 @@ fn own_template(class: &Class, node: Resource) -> Option<String> {
 impl Classes {
     pub fn read(graph: &Graph, report: &Report) -> Self {
         let mut classes = Self::default();
+        let mut is_too_deep = false;
         for iri in class_names(graph, report) {
+            let ancestors = if is_too_deep { None } else { ancestors(&iri, graph) };
+            if ancestors.is_none() && !std::mem::replace(&mut is_too_deep, true) {
+                report.error(
+                    &graph.place_of(&(&iri).into(), None),
+                    format!("`{}` has more than {MOST_ANCESTORS} superclasses", graph.names.show(&iri)),
+                    "leave out of model/ the part of the hierarchy that no action or shape uses",
+                );
+            }
             let class = Class {
                 description: graph.description(&(&iri).into()),
-                ancestors: ancestors(&iri, graph),
+                ancestors: ancestors.unwrap_or_default(),
                 ..empty_class(&iri)
             };
             classes.add(class);
