@@ -48,6 +48,7 @@ fn copy(data: &Path, out: &Path) -> anyhow::Result<()> {
     folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     let partial = folder.prefix(".partial-backup-").tempdir_in(parent)?;
     Database::import(partial.path(), stream(data)?).context("the copy was cut short")?;
+    token::keep_out_of_git(partial.path())?;
     let key = partial.path().join(token::KEY_FILE);
     fs::copy(data.join(token::KEY_FILE), &key)?;
     for written in [&key, partial.path()] {

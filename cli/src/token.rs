@@ -25,7 +25,10 @@ pub fn key(data: &Path) -> anyhow::Result<SigningKey> {
             let mut folder = std::fs::DirBuilder::new();
             #[cfg(unix)]
             std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-            folder.recursive(true).create(data)?;
+            if !data.exists() {
+                folder.recursive(true).create(data)?;
+                keep_out_of_git(data)?;
+            }
             let mut file = tempfile::NamedTempFile::new_in(data)?;
             file.write_all(&SigningKey::generate().map_err(|message| anyhow!(message))?)?;
             file.as_file().sync_all()?;
@@ -35,6 +38,11 @@ pub fn key(data: &Path) -> anyhow::Result<SigningKey> {
         SigningKey::from_pkcs8(&std::fs::read(&path)?).map_err(|message| anyhow!(message))
     };
     read().with_context(|| format!("the signing key {} can't be used", path.display()))
+}
+
+/// A data folder usually lies in a project's repository.
+pub fn keep_out_of_git(data: &Path) -> std::io::Result<()> {
+    std::fs::write(data.join(".gitignore"), "*\n")
 }
 
 /// Signs `claims` for so many seconds.

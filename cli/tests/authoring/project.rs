@@ -118,6 +118,13 @@ fn init_makes_a_project_that_passes_its_tests_and_overwrites_nothing() {
 }
 
 #[test]
+fn a_data_folder_keeps_its_key_out_of_git() {
+    let folder = tempfile::tempdir().unwrap();
+    ontact(folder.path(), &["token", "--sub", "ana"]).exits(0);
+    assert_eq!(fs::read_to_string(folder.path().join(".ontact/.gitignore")).unwrap(), "*\n");
+}
+
+#[test]
 fn completions_know_the_commands() {
     for shell in ["bash", "zsh", "fish"] {
         ontact(Path::new("."), &["completions", shell]).exits(0).says("idempotency-key");
