@@ -18,7 +18,7 @@ pub fn topic() -> Topic {
 }
 
 fn a_disk_too_full_for_the_journal_stops_the_host_and_loses_nothing(s: &Scene) {
-    fill_files_of(s, 9);
+    fill_files_of(s, 7);
 }
 
 /// No journal grows this long.
@@ -27,7 +27,7 @@ fn a_disk_too_full_for_a_checkpoint_stops_the_host_and_loses_nothing(s: &Scene) 
 }
 
 fn fill_files_of(s: &Scene, mebibytes: usize) {
-    let (server, worker, ballast) = (s.server(), s.worker(), "x".repeat(1 << 20));
+    let (server, worker, ballast) = (s.server(), s.worker(), "x".repeat(1 << 19));
     let items = s.many_items(80);
     server.restart(&format!("ulimit -f {}", mebibytes << 11), || ());
     let mut acknowledged = Vec::new();

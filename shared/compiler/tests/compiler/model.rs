@@ -183,7 +183,11 @@ fn entities_that_would_fill_memory_are_refused() {
 #[test]
 fn a_chain_of_classes_past_the_limit_is_refused_once() {
     let chain = |length: usize| -> String {
-        (0..length).map(|n| format!("<urn:c:{n}> <http://www.w3.org/2000/01/rdf-schema#subClassOf> <urn:c:{}> .\n", n + 1)).collect()
+        (0..length)
+            .map(|n| {
+                format!("<urn:c:{n}> <http://www.w3.org/2000/01/rdf-schema#subClassOf> <urn:c:{}> .\n", n + 1)
+            })
+            .collect()
     };
     compiled(project(&[("model/chain.nt", &chain(256))]).path());
     assert_eq!(errors(&[("model/chain.nt", &chain(257))]).matches("more than 256 superclasses").count(), 1);

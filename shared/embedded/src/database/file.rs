@@ -1,6 +1,7 @@
 //! The redb file, which has everything up to some generation of the journal.
 
 use std::{
+    hash::BuildHasher,
     io,
     iter::Peekable,
     ops::Bound,
@@ -8,6 +9,8 @@ use std::{
 };
 
 use bytes::Bytes;
+use foldhash::fast::RandomState;
+use parking_lot::Mutex;
 use redb::{
     CursorError, DatabaseError, ReadOnlyTable, ReadableDatabase, ReadableTable, Table, TableDefinition,
 };
@@ -25,11 +28,25 @@ const FORMAT: u64 = 1;
 const CACHE: usize = 16 << 20;
 /// Scattered keys are cheaper one by one, so this many are written that way before another gap is tried.
 const BETWEEN_GAPS: usize = 32;
+const RECENT: usize = 512;
+const SMALL: usize = 2048;
 
 pub(super) struct File(redb::Database);
 
 /// The file as one checkpoint left it.
-pub(super) struct Reader(ReadOnlyTable<&'static [u8], &'static [u8]>);
+pub(super) struct Reader {
+    entries: ReadOnlyTable<&'static [u8], &'static [u8]>,
+    /// Small answers, each in the place that its key hashes to. A cached Query asks for the same epochs each
+    /// time, and a commit asks again for what its run has read.
+    recent: Box<[Mutex<Recent>]>,
+    hasher: RandomState,
+}
+
+#[derive(Default)]
+struct Recent {
+    key: Vec<u8>,
+    value: Option<Bytes>,
+}
 
 impl File {
     pub fn path(folder: &Path) -> PathBuf {
@@ -77,7 +94,12 @@ impl File {
             about.insert("generation", generation)?;
         }
         transaction.commit()?;
-        Ok(Reader(self.0.begin_read()?.open_table(ENTRIES)?))
+        let recent = (0..RECENT).map(|_| Mutex::default()).collect();
+        Ok(Reader {
+            entries: self.0.begin_read()?.open_table(ENTRIES)?,
+            recent,
+            hasher: RandomState::default(),
+        })
     }
 }
 
@@ -101,14 +123,26 @@ fn fill_gap<'w>(
 
 impl Reader {
     pub fn each(&self, mut visit: impl FnMut(&[u8], &[u8]) -> io::Result<()>) -> io::Result<()> {
-        self.0.iter().map_err(io::Error::other)?.try_for_each(|entry| {
+        self.entries.iter().map_err(io::Error::other)?.try_for_each(|entry| {
             let (key, value) = entry.map_err(io::Error::other)?;
             visit(key.value(), value.value())
         })
     }
 
     pub fn get(&self, key: &[u8]) -> Result<Option<Bytes>, redb::StorageError> {
-        Ok(self.0.get(key)?.map(|value| Bytes::copy_from_slice(value.value())))
+        let mut recent =
+            self.recent.get(self.hasher.hash_one(key) as usize % RECENT).and_then(Mutex::try_lock);
+        if let Some(recent) = recent.as_ref().filter(|recent| recent.key == key) {
+            return Ok(recent.value.clone());
+        }
+        let value = self.entries.get(key)?.map(|value| Bytes::copy_from_slice(value.value()));
+        if let Some(recent) =
+            recent.as_mut().filter(|_| value.as_ref().is_none_or(|value| value.len() <= SMALL))
+        {
+            key.clone_into(&mut recent.key);
+            recent.value.clone_from(&value);
+        }
+        Ok(value)
     }
 
     pub fn first(
@@ -117,7 +151,7 @@ impl Reader {
         descending: bool,
         count: usize,
     ) -> Result<Entries, redb::StorageError> {
-        let entries = self.0.range(range)?.map(|entry| {
+        let entries = self.entries.range(range)?.map(|entry| {
             entry.map(|(key, value)| {
                 (Bytes::copy_from_slice(key.value()), Some(Bytes::copy_from_slice(value.value())))
             })
