@@ -106,8 +106,8 @@ async fn echoed(client: &HttpClient, url: String) -> String {
 #[tokio::test]
 async fn a_request_names_its_host_and_length_and_a_chunked_answer_is_read_whole() {
     let (url, _hang_ups) = echo(1).await;
-    let head = echoed(&HttpClient::new(), format!("{url}?a=%2F")).await;
-    assert!(head.starts_with("0 POST /?a=%2F HTTP/1.1\r\n"), "{head}");
+    let head = echoed(&HttpClient::new(), format!("{url}?a=%2Fü")).await;
+    assert!(head.starts_with("0 POST /?a=%2F%C3%BC HTTP/1.1\r\n"), "{head}");
     assert!(head.contains(&format!("host: {}\r\n", url.trim_start_matches("http://"))), "{head}");
     assert!(head.contains("content-length: 0\r\n") && head.contains("user-agent: ontact/"), "{head}");
 }
@@ -132,4 +132,22 @@ async fn a_connection_that_was_closed_while_idle_leaves_no_doubt() {
         // The runtime looks at its sockets whenever it has nothing else to do.
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
+}
+
+#[tokio::test]
+async fn a_yes_that_comes_early_still_gets_the_whole_body() {
+    let (listener, size) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), 24 << 20);
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let serve = async {
+        let mut connection = listener.accept().await.unwrap().0;
+        let mut received = vec![connection.read_u8().await.unwrap()];
+        connection.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n").await.unwrap();
+        connection.read_to_end(&mut received).await.unwrap();
+        received.len()
+    };
+    let request = http::Request::post(url).body(vec![0; size].into()).unwrap();
+    let send = async { HttpClient::new().send(request, Duration::from_secs(60), 10).await };
+    let (received, answer) = tokio::join!(serve, send);
+    assert_eq!(answer.unwrap().status(), 200);
+    assert!(received > size, "{received}");
 }

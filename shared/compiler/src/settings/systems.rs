@@ -75,6 +75,12 @@ pub fn checked_url(item: Item<'_>) -> Option<&str> {
         Some(authority) if authority.as_str().contains('@') => {
             item.refuse("a URL must not hold a user or a password", "use `auth`, which names a secret")
         }
+        Some(authority) if authority.port().is_none() && !authority.as_str().ends_with(authority.host()) => {
+            item.refuse(
+                "a URL's port must be a number below 65536",
+                "such as \"https://erp.example.org:8443\"",
+            )
+        }
         Some(authority)
             if !authority.host().is_empty()
                 && !text.contains(['#', '{'])

@@ -3,7 +3,7 @@
 use std::{
     future::poll_fn,
     pin::{Pin, pin},
-    task::{Context, Waker},
+    task::{Context, Poll, Waker},
 };
 
 use bytes::Bytes;
@@ -76,9 +76,24 @@ impl Connection {
         };
         // Only the driver can bring the answer any further, so only the driver needs to wake this task.
         let mut answer = pin!(unconstrained(answer));
-        poll_fn(|context| {
+        let exchanged = poll_fn(|context| {
             self.drive(context);
             answer.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+        })
+        .await?;
+        if matches!(&exchanged, Exchanged::Answer(answer) if answer.status().is_success()) {
+            self.finish().await;
+        }
+        Ok(exchanged)
+    }
+
+    /// A server may say yes before it has read a large body, and still wants the rest.
+    async fn finish(&mut self) {
+        poll_fn(|context| {
+            if self.driver.is_some() && !self.sender.is_ready() {
+                self.drive(context);
+            }
+            if self.driver.is_none() || self.sender.is_ready() { Poll::Ready(()) } else { Poll::Pending }
         })
         .await
     }

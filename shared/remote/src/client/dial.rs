@@ -7,7 +7,7 @@ use std::{
 
 use http::{
     Uri,
-    uri::{Authority, Scheme},
+    uri::{Authority, PathAndQuery, Scheme},
 };
 use hyper_rustls::HttpsConnector;
 use hyper_util::client::{
@@ -27,10 +27,15 @@ const KEEPALIVE: Duration = Duration::from_secs(15);
 pub(super) struct Origin(Uri);
 
 impl Origin {
-    pub fn of(url: &Uri) -> Option<Self> {
-        let scheme = url.scheme().filter(|scheme| [Scheme::HTTP, Scheme::HTTPS].contains(scheme))?;
-        let origin = Uri::builder().scheme(scheme.clone()).authority(url.authority()?.clone());
-        origin.path_and_query(http::uri::PathAndQuery::from_static("/")).build().ok().map(Self)
+    pub fn of(url: &Uri) -> Result<Self, &'static str> {
+        let web = "the URL must start with http:// or https://";
+        let (scheme, authority) = url.scheme().zip(url.authority()).filter(|_| is_web(url)).ok_or(web)?;
+        // A port that can't be read would pass for none, and the call would go to the usual one.
+        if authority.port().is_none() && !authority.as_str().ends_with(authority.host()) {
+            return Err("the URL's port is not a number below 65536");
+        }
+        let origin = Uri::builder().scheme(scheme.clone()).authority(authority.clone());
+        origin.path_and_query(PathAndQuery::from_static("/")).build().map(Self).map_err(|_| web)
     }
 
     /// For the header of that name, which leaves out a port that goes without saying.
@@ -39,6 +44,10 @@ impl Origin {
         let host = authority.rsplit('@').next().unwrap_or(authority);
         host.strip_suffix(if is_secure(&self.0) { ":443" } else { ":80" }).unwrap_or(host)
     }
+}
+
+fn is_web(url: &Uri) -> bool {
+    url.scheme() == Some(&Scheme::HTTP) || is_secure(url)
 }
 
 fn is_secure(url: &Uri) -> bool {
@@ -79,6 +88,9 @@ impl Dialer {
         tcp.set_nodelay(true);
         tcp.set_keepalive(Some(KEEPALIVE));
         let stream: Box<dyn Stream> = match self.proxy(origin) {
+            Some(proxy) if !is_web(proxy.uri()) => {
+                return Err("only an HTTP or HTTPS proxy can be used".into());
+            }
             Some(proxy) if is_secure(&origin.0) => {
                 let mut tunnel = Tunnel::new(proxy.uri().clone(), HttpsConnector::from((tcp, self.tls()?)));
                 if let Some(login) = proxy.basic_auth() {
@@ -94,5 +106,21 @@ impl Dialer {
             },
         };
         Ok(Connection::over(stream).await?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mistyped_port_is_not_taken_for_the_usual_one() {
+        let host = |url: &str| Origin::of(&url.parse().unwrap()).map(|origin| origin.host().to_owned());
+        assert_eq!(host("https://a.invalid:443/b"), Ok("a.invalid".into()));
+        assert_eq!(host("http://[::1]"), Ok("[::1]".into()));
+        assert_eq!(host("http://a.invalid:8080"), Ok("a.invalid:8080".into()));
+        for url in ["https://a.invalid:84433", "https://a.invalid:8443x"] {
+            assert!(host(url).unwrap_err().contains("port"));
+        }
     }
 }

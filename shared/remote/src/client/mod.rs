@@ -11,6 +11,7 @@ use http::{
     header::{ACCEPT, CONTENT_LENGTH, HOST, PROXY_AUTHORIZATION, USER_AGENT},
 };
 use ontact_ports::{Http, HttpError, HttpRequest, HttpResponse, async_trait};
+use percent_encoding::{CONTROLS, utf8_percent_encode};
 
 use self::{
     connection::Exchanged,
@@ -37,8 +38,12 @@ impl HttpClient {
         timeout: Duration,
         max_body: usize,
     ) -> Result<HttpResponse, HttpError> {
-        let origin = Origin::of(request.uri())
-            .ok_or_else(|| HttpError::NotSent("the URL must start with http:// or https://".into()))?;
+        let origin = Origin::of(request.uri()).map_err(|flaw| HttpError::NotSent(flaw.into()))?;
+        if request.uri().path_and_query().is_some_and(|path| !path.as_str().is_ascii()) {
+            let url = utf8_percent_encode(&request.uri().to_string(), CONTROLS).to_string();
+            *request.uri_mut() =
+                url.parse().map_err(|cause| HttpError::NotSent(format!("the URL is not valid: {cause}")))?;
+        }
         self.address(&mut request, &origin)?;
         loop {
             let kept = self.pool.take(&origin);
