@@ -8,7 +8,7 @@ use std::{
 use lambda_runtime::{Context, Error};
 use ontact_aws::{Aws, DynamoStore, NeptuneSigner, SecretCredential, SecretsManager, SqsQueue};
 use ontact_engine::{Engine, Settings};
-use ontact_model::{Snapshot, SnapshotError, variable_name};
+use ontact_model::{Snapshot, SnapshotError, System};
 use ontact_ports::{Http, Ports, Time};
 use ontact_remote::{HttpClient, RemoteGraph, Scheme, SystemClock};
 use tracing::Level;
@@ -142,7 +142,7 @@ fn system_urls(pairs: &str) -> Result<Vec<(String, String)>, String> {
     let unpack = |pair: &str| {
         let (name, url) =
             pair.split_once('=').ok_or("ONTACT_SYSTEMS must be NAME=URL pairs between commas")?;
-        Ok((variable_name("ONTACT_SYSTEM_", name, "_URL"), url.to_owned()))
+        Ok((System::url_variable(name), url.to_owned()))
     };
     pairs.split(',').map(str::trim).filter(|pair| !pair.is_empty()).map(unpack).collect()
 }

@@ -9,9 +9,8 @@ use axum::{
 use bytes::Bytes;
 use http::{header::AUTHORIZATION, request::Parts};
 use ontact_engine::{Engine, Refusal, Wait};
-use ontact_model::{Actor, json::nests_deeper};
+use ontact_model::{Actor, json::json_within};
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::Value;
 
 use crate::{Deadline, Shared, answer::Problem};
 
@@ -120,11 +119,7 @@ impl Incoming {
             || Refusal::TooLarge(format!("the body nests more than {nesting} deep (the limit `nesting`)"));
         // Most bodies have too few brackets to need a second look.
         if text.bytes().filter(|byte| matches!(byte, b'{' | b'[')).count() > nesting {
-            match serde_json::from_str::<Value>(text) {
-                Ok(value) if nests_deeper(&value, nesting) => return Err(too_deep()),
-                Err(error) if error.to_string().starts_with("recursion limit") => return Err(too_deep()),
-                _ => {}
-            }
+            drop(json_within(text, nesting).ok_or_else(too_deep)?);
         }
         if !text.starts_with('{') {
             return Err(Refusal::Malformed("the body must be a JSON object".into()));

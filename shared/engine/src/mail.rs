@@ -21,7 +21,6 @@ use crate::{
 
 /// The newest events that one mailbox keeps.
 const LETTERS: usize = 32;
-const ATTEMPTS: u32 = 30;
 /// A kind of wait is registered for this much longer than it is needed, so that it is seldom written.
 const SLACK: Duration = Duration::from_secs(24 * 3600);
 
@@ -167,7 +166,8 @@ impl Engine {
         key: &str,
         change: impl Fn(&mut R) -> (T, Option<Time>),
     ) -> Result<T, Unavailable> {
-        for attempt in 0..ATTEMPTS {
+        let mut attempt = 0;
+        loop {
             let loaded = self.load::<R>(key).await?;
             let mut record = loaded.record.unwrap_or_default();
             let (answer, expires) = change(&mut record);
@@ -176,11 +176,7 @@ impl Engine {
             {
                 return Ok(answer);
             }
-            self.ports
-                .clock
-                .sleep(self.backoff(Duration::from_millis(1), attempt, Duration::from_millis(200)))
-                .await;
+            self.give_way(key, &mut attempt).await?;
         }
-        Err(Unavailable(format!("{key} is changing too fast to be written")))
     }
 }

@@ -22,7 +22,6 @@ const SWEEP_PAGE: usize = 500;
 /// Work that has been due for this long has had no worker from the queue.
 const STRANDED: Duration = Duration::from_secs(30);
 const RESCUED: usize = 32;
-const SIGNAL_ATTEMPTS: u32 = 30;
 
 fn due_by(until: Time, limit: usize) -> Range {
     let below = Some(format!("{}~", until.sortable()));
@@ -112,7 +111,8 @@ impl Engine {
         lane: Lane,
         change: impl Fn(&mut Record) -> bool,
     ) -> Result<bool, Unavailable> {
-        for attempt in 0..SIGNAL_ATTEMPTS {
+        let mut attempt = 0;
+        loop {
             let loaded = self.load::<Record>(key).await?;
             let Some(mut record) = loaded.record else { return Ok(false) };
             if !change(&mut record) {
@@ -128,12 +128,8 @@ impl Engine {
                 }
                 return Ok(true);
             }
-            self.ports
-                .clock
-                .sleep(self.backoff(Duration::from_millis(1), attempt, Duration::from_millis(200)))
-                .await;
+            self.give_way(key, &mut attempt).await?;
         }
-        Err(Unavailable(format!("{key} is changing too fast to be written")))
     }
 
     /// Takes the turns of the work that has been due the longest, so that runs end even if the queue delivers

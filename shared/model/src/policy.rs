@@ -142,6 +142,11 @@ pub fn add(consents: &mut Vec<Consent>, consent: Consent) {
     }
 }
 
+/// The first of those that are needed which no yes covers.
+pub fn outstanding<'a>(needed: &'a [Consent], given: &[Consent]) -> Option<&'a Consent> {
+    needed.iter().find(|needed| !given.iter().any(|yes| yes.covers(needed)))
+}
+
 impl Consent {
     /// Whether a yes to this is also a yes to `other`.
     pub fn covers(&self, other: &Self) -> bool {

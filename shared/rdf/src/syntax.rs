@@ -93,6 +93,14 @@ fn expanded_length(xml: &str) -> usize {
     length(xml, &entities)
 }
 
+/// `None` for JSON that nests more than `most` deep.
+pub fn json_within(text: &str, most: usize) -> Option<serde_json::Result<Value>> {
+    Some(serde_json::from_str(text)).filter(|parsed| match parsed {
+        Ok(json) => !nests_deeper(json, most),
+        Err(error) => !error.to_string().starts_with("recursion limit"),
+    })
+}
+
 /// Whether arrays and objects nest more than `most` deep.
 pub fn nests_deeper(value: &Value, most: usize) -> bool {
     let deeper = |member: &Value| nests_deeper(member, most - 1);
@@ -174,9 +182,9 @@ fn chains_terms(value: &Value, is_context: bool) -> bool {
 pub fn check_size(text: &str, format: Format) -> Result<(), SyntaxError> {
     match format {
         Format::RdfXml => check_xml(text),
-        Format::JsonLd { .. } => match serde_json::from_str(text) {
-            Ok(json) if !nests_deeper(&json, MAX_NESTING) && !chains_terms(&json, false) => Ok(()),
-            Err(error) if !error.to_string().starts_with("recursion limit") => Err(SyntaxError {
+        Format::JsonLd { .. } => match json_within(text, MAX_NESTING) {
+            Some(Ok(json)) if !chains_terms(&json, false) => Ok(()),
+            Some(Err(error)) => Err(SyntaxError {
                 line: Some(error.line() as u64),
                 message: error.to_string(),
                 too_large: false,

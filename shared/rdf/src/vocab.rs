@@ -32,6 +32,6 @@ pub mod owl {
 pub mod xsd {
     vocabulary!("http://www.w3.org/2001/XMLSchema#";
         STRING = "string", BOOLEAN = "boolean", INTEGER = "integer", DECIMAL = "decimal", DOUBLE = "double",
-        FLOAT = "float", DATE = "date", DATE_TIME = "dateTime", DURATION = "duration", ANY_URI = "anyURI",
+        FLOAT = "float", DATE = "date", DATE_TIME = "dateTime", DURATION = "duration",
     );
 }

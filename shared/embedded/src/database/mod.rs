@@ -8,6 +8,7 @@ mod backup;
 mod file;
 mod journal;
 mod layer;
+mod transaction;
 mod writer;
 
 use std::{
@@ -20,17 +21,14 @@ use std::{
 use bytes::{Bytes, BytesMut};
 use ontact_ports::Unavailable;
 use parking_lot::{Condvar, Mutex};
-use smallvec::SmallVec;
 use tokio::sync::{oneshot, watch};
 
+pub(crate) use self::transaction::Transaction;
 use self::{
     file::{File, Reader},
     journal::Journal,
     layer::Layer,
 };
-
-/// The arena is allocated in pieces of this size.
-const ARENA: usize = 64 << 10;
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
@@ -107,7 +105,7 @@ impl Database {
             active: Layer::default(),
             frozen: None,
             reader: Arc::new(reader),
-            arena: BytesMut::with_capacity(ARENA),
+            arena: BytesMut::new(),
             unwritten: Vec::new(),
             last: Sequence::default(),
             durable: Sequence::default(),
@@ -229,21 +227,7 @@ impl Database {
         change: impl FnOnce(&mut Transaction<'_>) -> Result<(), E>,
     ) -> Result<Sequence, E> {
         self.shared.check()?;
-        let mut state = self.shared.state.lock();
-        let arena = std::mem::take(&mut state.arena);
-        let mut transaction = Transaction { state: &state, arena, are_new: SmallVec::new() };
-        let outcome = change(&mut transaction);
-        let (mut arena, are_new) = (transaction.arena, transaction.are_new);
-        let mut writes = arena.split().freeze();
-        state.arena = arena;
-        outcome?;
-        let State { active, unwritten, last, .. } = &mut *state;
-        last.0 += 1;
-        unwritten.push(writes.clone());
-        for ((key, value), is_new) in std::iter::from_fn(|| journal::next_write(&mut writes)).zip(are_new) {
-            active.set(key, value, is_new, *last);
-        }
-        Ok(*last)
+        Transaction::run(&mut self.shared.state.lock(), change)
     }
 
     pub(crate) async fn sync(&self, written: Sequence) -> Result<(), Unavailable> {
@@ -275,42 +259,5 @@ impl State {
     /// `None` if only the file can say.
     fn layered(&self, key: &[u8]) -> Option<(Option<Bytes>, Sequence)> {
         self.active.get(key).or_else(|| self.frozen.as_ref()?.0.get(key))
-    }
-}
-
-/// Its reads don't see its own writes.
-pub(crate) struct Transaction<'a> {
-    state: &'a State,
-    arena: BytesMut,
-    /// For each write in the arena.
-    are_new: SmallVec<[bool; 32]>,
-}
-
-impl Transaction<'_> {
-    pub fn get(&self, key: &[u8]) -> Result<Option<Bytes>, Unavailable> {
-        self.state
-            .layered(key)
-            .map_or_else(|| self.state.reader.get(key).map_err(unreadable), |(value, _)| Ok(value))
-    }
-
-    pub fn put(&mut self, key: &[u8], value: &[u8]) {
-        self.write(key, Some(value), false);
-    }
-
-    /// For a key that is known to be absent. If it is soon deleted, the file never hears of it.
-    pub fn put_new(&mut self, key: &[u8], value: &[u8]) {
-        self.write(key, Some(value), true);
-    }
-
-    pub fn delete(&mut self, key: &[u8]) {
-        self.write(key, None, false);
-    }
-
-    fn write(&mut self, key: &[u8], value: Option<&[u8]>, is_new: bool) {
-        if !self.arena.try_reclaim(key.len() + value.map_or(0, <[u8]>::len) + 8) {
-            self.arena.reserve(ARENA);
-        }
-        journal::encode(&mut self.arena, key, value);
-        self.are_new.push(is_new);
     }
 }

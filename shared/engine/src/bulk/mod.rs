@@ -80,7 +80,7 @@ impl Bulk {
     }
 
     fn outstanding(&self) -> Option<&Consent> {
-        self.needed.iter().find(|needed| !self.given.iter().any(|yes| yes.covers(needed)))
+        ontact_model::policy::outstanding(&self.needed, &self.given)
     }
 
     fn last_page(&self) -> usize {

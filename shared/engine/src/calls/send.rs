@@ -5,7 +5,7 @@ use std::time::Duration;
 use http::header::RETRY_AFTER;
 use ontact_model::{
     Call, Carrier, Outcome, Paging, Snapshot, System, SystemAuth,
-    json::nests_deeper,
+    json::json_within,
     request::{self, Filling, escape},
     source::{Scope, Source, redact},
 };
@@ -232,11 +232,9 @@ fn plainly(text: String) -> String {
 /// JSON if it is JSON, null if it is empty, and otherwise the text itself.
 fn parse(text: &str, nesting: usize) -> Result<Value, String> {
     let text = text.trim_start_matches('\u{feff}');
-    let too_deep = || Err(format!("its response nests more than {nesting} deep (the limit `nesting`)"));
-    match serde_json::from_str(text) {
-        Ok(json) if nests_deeper(&json, nesting) => too_deep(),
+    let too_deep = || format!("its response nests more than {nesting} deep (the limit `nesting`)");
+    match json_within(text, nesting).ok_or_else(too_deep)? {
         Ok(json) => Ok(json),
-        Err(error) if error.to_string().starts_with("recursion limit") => too_deep(),
         Err(_) if text.trim().is_empty() => Ok(Value::Null),
         Err(_) => Ok(text.into()),
     }

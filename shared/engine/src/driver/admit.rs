@@ -3,22 +3,20 @@
 use std::sync::Arc;
 
 use ontact_model::{
-    Action, ActorKind, Handler, Kind, Returns, Saga, Snapshot,
-    policy::{Authorized, Consent},
+    Action, ActorKind, Kind, Saga, Snapshot,
+    policy::{Consent, outstanding},
     request::Request,
-    source::Source,
 };
-use ontact_rdf::{Iri, OrderedSet, View};
-use ontact_script::Machine;
+use ontact_rdf::{Iri, View};
 
 use super::{Driver, Flow, Halt, Origin, Step, astray, top};
 use crate::{
     Refusal,
     cache::Lookup,
     digest,
-    records::{Effect, Failure, Frame, Happening, Invocation, Listing, Purpose, State, Status},
+    records::{Failure, Frame, Happening, Invocation, Purpose, Status},
     results::Producer,
-    road::{Admitted, Road, own_facts, preview},
+    road::{Admitted, Road, preview},
     session::{Stop, consent_label},
 };
 
@@ -143,7 +141,7 @@ impl Driver<'_> {
             Err(refusal) => return Ok(Err(refusal.into())),
         };
         let given = &self.target.stack.first().ok_or_else(astray)?.permit.given;
-        Ok(outstanding(&authorized, given).map_or(Ok(()), |_| Err(unasked())))
+        Ok(outstanding(authorized.consents(), given).map_or(Ok(()), |_| Err(unasked())))
     }
 
     /// Resolves every source that needs no response. What can't be finished and undone isn't begun.
@@ -181,7 +179,7 @@ impl Driver<'_> {
         requests: Vec<Option<Request>>,
     ) -> Result<Option<Flow>, Halt> {
         let (action, frame) = (admitted.located.dispatched.action, top(&mut self.target)?);
-        let wanted = outstanding(&admitted.authorized, &frame.permit.given);
+        let wanted = outstanding(admitted.authorized.consents(), &frame.permit.given);
         if wanted.is_none() && frame.permit.given.is_empty() {
             return Ok(None);
         }
@@ -226,64 +224,6 @@ impl Driver<'_> {
         self.session.ask(task);
         Ok(Some(Flow::Go))
     }
-
-    /// Only an admitted invocation gets a handler.
-    fn start(
-        &mut self,
-        Admitted { located, authorized }: Admitted<'_>,
-        ticket: Option<crate::cache::Ticket>,
-    ) -> Step {
-        let (action, began) = (located.dispatched.action, self.engine().now());
-        let frame = top(&mut self.target)?;
-        let subject = frame.invocation.subject.as_ref();
-        frame.state = match located.dispatched.handler {
-            Handler::Saga(saga) => {
-                let locked = subject.filter(|_| action.kind == Kind::Mutation);
-                let entity = locked.and_then(|subject| self.known.entity(subject));
-                let values = |property: &Iri| {
-                    (
-                        property.clone(),
-                        entity.map(|entity| entity.values(property).to_vec()).unwrap_or_default(),
-                    )
-                };
-                let resets = changed_by(&self.snapshot, action, saga).into_iter().map(values).collect();
-                let before =
-                    entity.filter(|_| !matches!(saga.returns, Returns::Target)).cloned().unwrap_or_default();
-                self.provisional = action.kind == Kind::Mutation;
-                let effect = Effect::new(action.iri.clone(), frame.serial, locked.cloned(), located.inputs);
-                let effect = Box::new(Effect { agent: frame.invocation.agent.clone(), resets, ..effect });
-                let listing = saga.is_listing().then(|| Box::new(Listing::new(began)));
-                State::Calling {
-                    effect,
-                    next: 0,
-                    began,
-                    before,
-                    healing: None,
-                    waited: 0,
-                    waiting: None,
-                    listing,
-                }
-            }
-            Handler::Script(script) => State::Scripting {
-                machine: Machine::new(&script.program),
-                own: own_facts(subject, None, &located.payload),
-            },
-            Handler::Human(_) => State::Asking(None),
-            Handler::Agent(_) => State::Reasoning(Box::default()),
-        };
-        (frame.handler, frame.ticket) = (Some(action.iri.clone()), ticket);
-        if !frame.invocation.internal {
-            self.session.note(Happening::Allowed, format!("{}: {}", action.name, authorized.reason()));
-        }
-        if frame.invocation.agent.is_some() && authorized.consents().contains(&Consent::Escalation) {
-            self.target.escalated.insert(action.iri.clone());
-        }
-        Ok(Flow::Go)
-    }
-}
-
-fn outstanding<'a>(authorized: &'a Authorized, given: &[Consent]) -> Option<&'a Consent> {
-    authorized.consents().iter().find(|needed| !given.iter().any(|yes| yes.covers(needed)))
 }
 
 fn unasked() -> Failure {
@@ -296,24 +236,4 @@ fn same_overload(earlier: &Iri, now: &Action) -> Result<(), Refusal> {
     } else {
         Err(Refusal::Conflict(format!("it now dispatches to {}", now.name)))
     }
-}
-
-/// The property that is written back, and those whose earlier values the compensations send back.
-fn changed_by<'s>(snapshot: &'s Snapshot, action: &Action, saga: &'s Saga) -> OrderedSet<&'s Iri> {
-    let arguments =
-        saga.steps.iter().filter_map(|step| step.compensation.as_ref()).flat_map(|call| &call.arguments);
-    let sent_back = arguments.flat_map(|argument| {
-        let plain = if let Source::Before(path) = &argument.source { path.first() } else { None };
-        let read = argument.source.expressions().filter_map(|expression| expression.reads().field("before"));
-        plain
-            .map(String::as_str)
-            .into_iter()
-            .chain(read.flat_map(|before| before.fields().map(|(name, _)| name)))
-    });
-    let class = action.subject.as_ref().and_then(|class| snapshot.class(class));
-    saga.written_back()
-        .map(String::as_str)
-        .chain(sent_back)
-        .filter_map(|name| Some(&class?.field(name)?.property))
-        .collect()
 }

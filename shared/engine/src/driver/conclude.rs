@@ -235,7 +235,7 @@ impl Driver<'_> {
     pub(super) fn outdate_cache(&mut self) {
         let undone = self.target.undo.as_ref().and(self.target.effects.last()).map(|effect| &effect.action);
         let action = undone.or(self.target.stack.last().and_then(|frame| frame.handler.as_ref()));
-        let saga = action.and_then(|iri| self.snapshot.action(iri)?.handler.as_ref()?.saga());
+        let saga = action.and_then(|iri| self.snapshot.action(iri)?.saga());
         let systems = saga.into_iter().flat_map(Saga::calls).map(|call| call.system.as_str());
         for write in self.engine().outdate(systems, &self.session.key) {
             self.session.ride(write);

@@ -10,6 +10,7 @@ mod call;
 mod conclude;
 mod end;
 mod forward;
+mod handlers;
 mod heal;
 mod human;
 mod later_work;
@@ -36,7 +37,7 @@ use crate::{
     known::Known,
     records::{Failure, Frame, Happening, Output, State, Status, Target, WorkRef, run_key},
     road::Fault,
-    session::{Session, Stop},
+    session::{MARGIN, Session, Stop},
 };
 
 /// A longer pause goes through the queue, so that it doesn't hold a worker.
@@ -193,22 +194,15 @@ impl<'e> Driver<'e> {
         if let Some(flow) = self.cancel() {
             return Ok(flow);
         }
-        let Some(frame) = self.target.stack.last() else {
+        if self.target.stack.is_empty() {
             // Only a target that had succeeded can have a cancel that came to nothing.
             if !self.session.head.status.is_final() {
                 self.session.head.status = Status::Succeeded;
             }
             return Ok(Flow::Rest);
-        };
-        self.session.head.status = Status::Running;
-        match frame.state {
-            State::Admitting => self.admit().await,
-            State::Calling { .. } => self.next_step().await,
-            State::Scripting { .. } => Box::pin(self.run_script()).await,
-            State::Reasoning(_) => Box::pin(self.reason()).await,
-            State::Asking(_) => Box::pin(self.ask_person()).await,
-            State::Writing(_) => self.write(false).await,
         }
+        self.session.head.status = Status::Running;
+        self.step_handler().await
     }
 
     async fn hold(&mut self, busy: Duration) -> Result<(), Stop> {
@@ -216,6 +210,21 @@ impl<'e> Driver<'e> {
         self.session.hold(WorkRef::Target(&self.target), busy).await?;
         self.provisional = false;
         Ok(())
+    }
+
+    /// Makes sure that a read of the graph fits in the lease. `Some` if something else must come first.
+    async fn make_time(&mut self) -> Result<Option<Flow>, Halt> {
+        if !self.session.has_time_for(Duration::ZERO) {
+            return Ok(Some(Flow::HandOver));
+        }
+        let reading = self.snapshot.project().limits.query_time;
+        if self.session.is_stored()
+            && self.engine().now() + reading + MARGIN > self.session.head.due.unwrap_or_default()
+        {
+            self.hold(reading).await?;
+            return Ok(self.cancel());
+        }
+        Ok(None)
     }
 
     async fn rest(&mut self) -> Result<(), Stop> {

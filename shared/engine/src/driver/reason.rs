@@ -3,7 +3,7 @@
 mod errands;
 mod tools;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use ontact_model::{Action, Actor, Agent, Handler, Snapshot};
 use ontact_rdf::{Facts, View};
@@ -141,21 +141,5 @@ impl Driver<'_> {
             .messages
             .push(Message::user(agent::briefing(snapshot, actor, handler, invocation, &memory)));
         Ok(Flow::Go)
-    }
-
-    /// Makes sure that a read of the graph fits in the lease. `Some` if something else must come first.
-    pub(super) async fn make_time(&mut self) -> Result<Option<Flow>, Halt> {
-        if !self.session.has_time_for(Duration::ZERO) {
-            return Ok(Some(Flow::HandOver));
-        }
-        let reading = self.snapshot.project().limits.query_time;
-        if self.session.is_stored()
-            && self.engine().now() + reading + crate::session::MARGIN
-                > self.session.head.due.unwrap_or_default()
-        {
-            self.hold(reading).await?;
-            return Ok(self.cancel());
-        }
-        Ok(None)
     }
 }

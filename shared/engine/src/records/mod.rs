@@ -3,6 +3,7 @@
 //! A record is one format byte and then JSON. A run can outlive the release that began it, so a new field
 //! needs a serde default, and an existing one keeps its name and meaning.
 
+mod effect;
 mod listing;
 mod lock;
 mod run;
@@ -14,6 +15,7 @@ mod undo;
 use std::time::Duration;
 
 use bytes::Bytes;
+pub(crate) use effect::*;
 pub(crate) use listing::*;
 pub(crate) use lock::*;
 use ontact_ports::{
@@ -34,6 +36,7 @@ use crate::Engine;
 const FORMAT: u8 = 1;
 /// How long a commit is tried while the store is unavailable, unless its writer can wait longer.
 const PATIENCE: Duration = Duration::from_secs(3);
+const CONTESTED_ATTEMPTS: u32 = 30;
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -143,6 +146,17 @@ impl Engine {
                 }
             }
         }
+    }
+
+    /// Waits before another try at a record that others keep writing first, or gives up.
+    pub(crate) async fn give_way(&self, key: &str, attempt: &mut u32) -> Result<(), Unavailable> {
+        *attempt += 1;
+        if *attempt >= CONTESTED_ATTEMPTS {
+            return Err(Unavailable(format!("{key} is changing too fast to be written")));
+        }
+        let pause = self.backoff(Duration::from_millis(1), *attempt - 1, Duration::from_millis(200));
+        self.ports.clock.sleep(pause).await;
+        Ok(())
     }
 
     /// When something that is finished now may be deleted.

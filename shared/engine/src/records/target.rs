@@ -5,14 +5,14 @@ use std::{
     sync::Arc,
 };
 
-use ontact_model::{Actor, policy::Consent, source::Inputs};
+use ontact_model::{Actor, policy::Consent};
 use ontact_ports::Time;
-use ontact_rdf::{Entity, Facts, Iri, Term, Triple};
+use ontact_rdf::{Entity, Facts, Iri};
 use ontact_script::Machine;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Failure, Listed, Listing, Lock, Run, Status, Undo, is_default};
+use super::{Conclusion, Effect, Failure, Listed, Listing, Lock, Run, Status, Undo, is_default};
 use crate::{
     agent::{
         Mind,
@@ -199,73 +199,6 @@ pub(crate) enum State {
     Writing(Conclusion),
 }
 
-/// What one Mutation did, with everything that undoing it takes.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Effect {
-    /// The overload that ran.
-    pub action: Iri,
-    pub serial: usize,
-    /// The subject that it locked.
-    pub subject: Option<Iri>,
-    pub inputs: Inputs,
-    /// The agent that made it, for `$actor`.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub agent: Option<Arc<Actor>>,
-    pub responses: Map<String, Value>,
-    /// The steps whose effects stand, in the order in which they were made.
-    pub standing: Vec<String>,
-    /// What it wrote to the graph.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub edits: Vec<Edit>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub typed: Vec<Triple>,
-    /// The subject's properties that its steps may change in their systems, with their values beforehand. A
-    /// Query may copy a new value into the graph, so an undo puts these back even if `edits` lacks them.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub resets: Vec<(Iri, Vec<Term>)>,
-    /// The subject's properties that undoing it would put back, each with the effect that had it before.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub claims: Vec<(Iri, Option<String>)>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Edit {
-    pub subject: Iri,
-    pub property: Iri,
-    pub before: Vec<Term>,
-    pub after: Vec<Term>,
-    /// For a writeback, the step that gave the value.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub step: Option<String>,
-}
-
-/// Whether two sets of values are the same, whatever their order and spelling.
-pub(crate) fn same_values(these: &[Term], those: &[Term]) -> bool {
-    if these.len() != those.len() {
-        return false;
-    }
-    let exact: ontact_rdf::OrderedSet<&Term> =
-        if those.len() > 16 { those.iter().collect() } else { Default::default() };
-    these.iter().all(|this| exact.contains(this) || those.iter().any(|that| this.same_value(that)))
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Conclusion {
-    pub stamp: Time,
-    pub edits: Vec<Edit>,
-    /// The types that are new.
-    pub typed: Vec<Triple>,
-    pub output: Output,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Output {
-    pub results: Vec<Value>,
-    /// What a calling script binds. `None` when the action declares no result.
-    pub nodes: Option<Vec<Term>>,
-}
-
 impl Target {
     pub fn new(invocation: Invocation) -> Self {
         let mut target = Self { subject: invocation.subject.clone(), ..Self::default() };
@@ -309,17 +242,5 @@ impl Target {
     pub fn has_effects(&self) -> bool {
         !self.effects.is_empty()
             || matches!(self.stack.last(), Some(Frame { state: State::Calling { effect, .. }, .. }) if !effect.standing.is_empty())
-    }
-}
-
-impl Effect {
-    pub fn new(action: Iri, serial: usize, subject: Option<Iri>, inputs: Inputs) -> Self {
-        let (agent, responses, standing, edits, typed, resets, claims) = Default::default();
-        Self { action, serial, subject, inputs, agent, responses, standing, edits, typed, resets, claims }
-    }
-
-    /// Its name on a subject's lock. `record` is its target's key.
-    pub fn id(&self, record: &str) -> String {
-        format!("{record}#{}", self.serial)
     }
 }

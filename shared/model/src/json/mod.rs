@@ -5,7 +5,7 @@ mod scalar;
 mod schema;
 mod write;
 
-pub use ontact_rdf::syntax::nests_deeper;
+pub use ontact_rdf::syntax::{json_within, nests_deeper};
 pub use read::{Node, Origin, Reader};
 pub use scalar::{read_term, write_term};
 pub use schema::{result_schema, schema};

@@ -81,7 +81,7 @@ impl Snapshot {
             .chain(actions.iter().flat_map(|action| &action.key))
             .map(Iri::local_name)
             .chain(classes.iter().flat_map(Class::placeholders));
-        let sagas = actions.iter().filter_map(|action| action.handler.as_ref()?.saga());
+        let sagas = actions.iter().filter_map(Action::saga);
         let head = Head {
             project: project.clone(),
             awaited: sagas.flat_map(|saga| &saga.waits).map(|wait| wait.awaited()).collect(),
