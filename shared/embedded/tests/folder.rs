@@ -7,11 +7,15 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 use ontact_embedded::{Database, LocalGraph, LocalStore, OpenError};
 use ontact_ports::{
     Graph, Store, Time,
-    graph::Change,
+    graph::{Change, Definitions},
     store::{CommitError, Expect, Index, Item, Listing, Range, Version, Write},
     suite,
 };
-use ontact_rdf::{Iri, Term, Triple};
+use ontact_rdf::{
+    Facts, Iri, Term, Triple,
+    sparql::{Answer, Limits},
+    vocab::rdf,
+};
 
 fn open(folder: &Path) -> LocalStore {
     LocalStore::new(Database::open(folder).unwrap())
@@ -196,4 +200,34 @@ async fn a_change_to_the_graph_is_made_only_with_its_commit() {
     }
     drop(store);
     assert_eq!(open().find(Some(&triple(1).predicate), &[]).await.unwrap(), [triple(1)]);
+}
+
+#[tokio::test]
+async fn each_fact_about_a_subject_is_found_once_however_often_it_is_written() {
+    let folder = tempfile::tempdir().unwrap();
+    let graph = LocalGraph::new(Database::open(folder.path()).unwrap());
+    let iri = |name: String| Iri::trusted(format!("urn:ontact:run:{name}"));
+    let about = |(fact, subject): &(u8, &str)| {
+        Triple::new(iri(fact.to_string()), &rdf::SUBJECT, Iri::trusted(format!("urn:x:{subject}")))
+    };
+    let changes: [&[_]; 4] = [
+        &[(1, "a"), (2, "a"), (3, "b")],
+        &[(4, "a"), (4, "b")],
+        &[(2, "a"), (1, "b"), (1, "a")],
+        &[(5, "b")],
+    ];
+    for facts in changes {
+        graph
+            .apply(&Change { provenance: facts.iter().map(about).collect(), ..Change::default() })
+            .await
+            .unwrap();
+    }
+    let definitions = Definitions { id: "none".into(), view: Arc::new(Facts::default()) };
+    for (subject, facts) in [("a", vec![1, 2, 4]), ("b", vec![1, 3, 4, 5]), ("c", vec![])] {
+        let query = format!("SELECT ?fact {{ ?fact <{}> <urn:x:{subject}> }} ORDER BY ?fact", rdf::SUBJECT);
+        let answer = graph.query(&query, &definitions, Limits::default()).await.unwrap();
+        let expected: Vec<_> =
+            facts.iter().map(|fact| vec![Some(Term::from(iri(fact.to_string())))]).collect();
+        assert!(matches!(answer, Answer::Rows(table) if table.rows == expected), "{subject}");
+    }
 }

@@ -12,23 +12,19 @@ use crate::database::Transaction;
 /// A change, with all that can be worked out before the database is locked.
 pub(crate) struct Prepared<'c> {
     change: &'c Change,
-    /// Each entity of the provenance, with its key and its value if it proves to be new.
-    provenance: Vec<(&'c Entity, Vec<u8>, Vec<u8>)>,
-    /// Keys with no value.
+    /// Each entity of the provenance, with the start of its record if it proves to be new.
+    provenance: Vec<(&'c Iri, &'c Entity, Vec<u8>)>,
+    /// Keys of [`layout::used`].
     marks: Vec<Vec<u8>>,
 }
 
 impl LocalGraph {
-    /// Provenance is indexed only by what it is about: each run writes a dozen triples that few will ever
-    /// search for.
     pub(crate) fn prepare<'c>(&self, change: &'c Change) -> Result<Prepared<'c>, Unavailable> {
         let mut prepared = Prepared { change, provenance: Vec::new(), marks: Vec::new() };
         for (subject, entity) in change.provenance.entities() {
             let Some(subject) = subject.as_iri() else { continue };
-            let about = entity.values(&rdf::SUBJECT).iter();
-            prepared.marks.extend(about.map(|value| PROVENANCE.index_key(&rdf::SUBJECT, value, subject)));
             prepared.marks.extend(self.first_uses(entity)?);
-            prepared.provenance.push((entity, PROVENANCE.entity_key(subject), layout::encode_plain(entity)?));
+            prepared.provenance.push((subject, entity, layout::start_plain(entity)?));
         }
         Ok(prepared)
     }
@@ -71,18 +67,24 @@ impl Prepared<'_> {
             let record = touched.record(transaction, subject)?;
             record.locked = record.locked.max(*stamp);
         }
-        touched.write(transaction)?;
         self.marks.into_iter().for_each(|key| transaction.put(&key, &[]));
-        for (entity, key, mut value) in self.provenance {
+        for (fact, entity, start) in self.provenance {
+            let (key, about) = (PROVENANCE.entity_key(fact), entity.values(&rdf::SUBJECT));
             // Provenance is only added to.
-            if let Some(old) = transaction.get(&key)? {
-                let mut record = Record::decode(Some(old))?;
-                record.entity.merge(entity);
-                value = record.encode()?;
-            }
+            let value = match transaction.get(&key)? {
+                None => layout::finish_plain(start, &touched.chain(transaction, fact, about.iter())?)?,
+                old => {
+                    let mut record = Record::decode(old)?;
+                    let new =
+                        about.iter().filter(|subject| !record.entity.values(&rdf::SUBJECT).contains(subject));
+                    record.earlier_facts.extend(touched.chain(transaction, fact, new)?);
+                    record.entity.merge(entity);
+                    record.encode()?
+                }
+            };
             transaction.put(&key, &value);
         }
-        Ok(())
+        touched.write(transaction)
     }
 }
 
@@ -102,14 +104,28 @@ impl<'c> Touched<'c> {
         Ok(&mut self.0.entry(subject).or_default().1)
     }
 
+    /// Makes `fact` the newest about each of the subjects, and gives those that were.
+    fn chain(
+        &mut self,
+        transaction: &Transaction<'_>,
+        fact: &Iri,
+        subjects: impl Iterator<Item = &'c Term>,
+    ) -> Result<Vec<Option<Iri>>, Unavailable> {
+        let link = |subject: &'c Term| match subject.as_iri() {
+            Some(subject) => Ok(self.record(transaction, subject)?.newest_fact.replace(fact.clone())),
+            None => Ok(None),
+        };
+        subjects.map(link).collect()
+    }
+
     fn write(self, transaction: &mut Transaction<'_>) -> Result<(), Unavailable> {
         for (subject, (before, record)) in self.0 {
             for (property, value) in only_in(&before, &record.entity) {
-                transaction.delete(&DATA.index_key(property, value, subject));
+                transaction.delete(&layout::index_key(property, value, subject));
             }
             for (property, value) in only_in(&record.entity, &before) {
                 transaction
-                    .put_new(&DATA.index_key(property, value, subject), &layout::encode_object(value)?);
+                    .put_new(&layout::index_key(property, value, subject), &layout::encode_object(value)?);
             }
             transaction.put(&DATA.entity_key(subject), &record.encode()?);
         }

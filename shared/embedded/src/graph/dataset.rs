@@ -29,8 +29,28 @@ fn of_subject(
     subject: &Iri,
     pattern: &Pattern,
 ) -> Result<Vec<Triple>, Unavailable> {
-    let value = database.get(&[space.entity_key(subject)])?.0.pop().flatten();
-    Ok(pattern.select(&subject.into(), &Record::decode(value)?.entity))
+    Ok(pattern.select(&subject.into(), &record(database, space, subject)?.entity))
+}
+
+fn record(database: &Database, space: Space, subject: &Iri) -> Result<Record, Unavailable> {
+    Record::decode(database.get(&[space.entity_key(subject)])?.0.pop().flatten())
+}
+
+/// Follows the chain of the facts about a subject, newest first.
+fn facts_about(database: &Database, subject: Iri) -> Found<'_> {
+    let newest = record(database, DATA, &subject).map(|record| record.newest_fact).transpose();
+    let about = Term::from(subject);
+    let object = about.clone();
+    let earlier = move |fact: &Result<Iri, Unavailable>| {
+        let link = |Record { entity, earlier_facts, .. }| {
+            entity.values(&rdf::SUBJECT).iter().zip(earlier_facts).find(|(own, _)| **own == about)?.1
+        };
+        record(database, PROVENANCE, fact.as_ref().ok()?).map(link).transpose()
+    };
+    Box::new(
+        iter::successors(newest, earlier)
+            .map(move |fact| Ok(Triple::new(fact?, &rdf::SUBJECT, object.clone()))),
+    )
 }
 
 /// Reads every entity whose subject continues `prefix`.
@@ -42,9 +62,8 @@ fn by_scan<'a>(database: &'a Database, space: Space, prefix: &str, pattern: Patt
     }))
 }
 
-/// Only the index of the data graph can do without an `object`.
-fn by_index(database: &Database, space: Space, predicate: Iri, object: Option<Term>) -> Found<'_> {
-    Box::new(database.under(space.index_prefix(&predicate, object.as_ref())).map(move |entry| {
+fn by_index(database: &Database, predicate: Iri, object: Option<Term>) -> Found<'_> {
+    Box::new(database.under(layout::index_prefix(&predicate, object.as_ref())).map(move |entry| {
         let (key, value) = entry?;
         let object = object.clone().map_or_else(|| layout::decode_object(&value), Ok)?;
         Ok(Triple::new(layout::subject_of_index(&key), &predicate, object))
@@ -54,7 +73,7 @@ fn by_index(database: &Database, space: Space, predicate: Iri, object: Option<Te
 /// Looks under each predicate that the index has, since those are few.
 fn referrers(database: &Database, object: &Term) -> Result<OrderedSet<Iri>, Unavailable> {
     let (hash, mut above, mut subjects) =
-        (layout::object_hash(object), DATA.index_start(), OrderedSet::default());
+        (layout::object_hash(object), layout::index_start(), OrderedSet::default());
     let end = after_all(&above);
     while let Some((key, _)) = database.scan(&above, &end, false, 1)?.pop() {
         let predicate = layout::predicate_of_index(&key);
@@ -72,7 +91,7 @@ pub(super) fn in_data(database: &Database, pattern: Pattern) -> Found<'_> {
             Box::new(spread(of_subject(database, DATA, subject, &pattern)).into_iter())
         }
         (Some(_), _) => Box::new(iter::empty()),
-        (None, Some(predicate)) => by_index(database, DATA, predicate, pattern.object),
+        (None, Some(predicate)) => by_index(database, predicate, pattern.object),
         (None, None) => match pattern.object.as_ref().map(|object| referrers(database, object)) {
             Some(Ok(subjects)) => Box::new(
                 subjects
@@ -92,12 +111,13 @@ fn in_provenance(database: &Database, pattern: Pattern) -> Found<'_> {
         }
         (Some(_), _) => return Box::new(iter::empty()),
         (None, None) => return by_scan(database, PROVENANCE, "", pattern),
-        (None, Some(predicate)) if predicate == rdf::SUBJECT && pattern.object.is_some() => {
-            return by_index(database, PROVENANCE, predicate, pattern.object);
-        }
+
         (None, Some(predicate)) => predicate,
     };
     let object = pattern.object.as_ref();
+    if let Some(subject) = object.and_then(Term::as_iri).filter(|_| predicate == rdf::SUBJECT) {
+        return facts_about(database, subject.clone());
+    }
     if predicate != rdf::TYPE || object.is_some() {
         match database.get(&[layout::used(&predicate, object.filter(|_| predicate == rdf::TYPE))]) {
             Ok((used, _)) if used.iter().all(Option::is_none) => return Box::new(iter::empty()),

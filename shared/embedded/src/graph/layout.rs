@@ -5,8 +5,10 @@
 //! | `e` subject | a [`Record`] of the data graph |
 //! | `x` hash of predicate, hash of object, subject | the object: one for each triple of the data graph |
 //! | `p` subject | a [`Record`] of the provenance graph |
-//! | `q` as `x` | nothing: one for each `rdf:subject` triple of the provenance graph |
 //! | `u` hash of predicate, and for `rdf:type` of object | nothing: the provenance graph has such triples |
+//!
+//! The provenance about a subject is a chain, from its record to the newest fact and from each fact to the
+//! one before. An index would have every run rewrite a page at some random place in the file.
 
 use bytes::Bytes;
 use ontact_ports::{Time, Unavailable, graph::Assignment};
@@ -16,15 +18,14 @@ use serde::{Deserialize, Serialize};
 const PREDICATE_HASH: usize = 12;
 const OBJECT_HASH: usize = 16;
 
-/// The first bytes of one graph's keys.
-#[derive(Clone, Copy)]
-pub(super) struct Space {
-    pub entities: u8,
-    index: u8,
-}
+const INDEX: u8 = b'x';
 
-pub(super) const DATA: Space = Space { entities: b'e', index: b'x' };
-pub(super) const PROVENANCE: Space = Space { entities: b'p', index: b'q' };
+/// The first byte of one graph's entities.
+#[derive(Clone, Copy)]
+pub(super) struct Space(pub u8);
+
+pub(super) const DATA: Space = Space(b'e');
+pub(super) const PROVENANCE: Space = Space(b'p');
 
 pub(super) fn object_hash(object: &Term) -> impl Iterator<Item = u8> + Clone + use<> {
     let encoded = postcard::to_extend(object, Vec::with_capacity(128)).unwrap_or_default();
@@ -51,21 +52,21 @@ pub(super) fn used(predicate: &Iri, class: Option<&Term>) -> Vec<u8> {
 
 impl Space {
     pub fn entity_key(self, subject: &Iri) -> Vec<u8> {
-        [&[self.entities], subject.as_str().as_bytes()].concat()
+        [&[self.0], subject.as_str().as_bytes()].concat()
     }
+}
 
-    pub fn index_key(self, predicate: &Iri, object: &Term, subject: &Iri) -> Vec<u8> {
-        hashed(self.index, predicate, Some(object), subject.as_str().as_bytes())
-    }
+pub(super) fn index_key(predicate: &Iri, object: &Term, subject: &Iri) -> Vec<u8> {
+    hashed(INDEX, predicate, Some(object), subject.as_str().as_bytes())
+}
 
-    pub fn index_prefix(self, predicate: &Iri, object: Option<&Term>) -> Vec<u8> {
-        hashed(self.index, predicate, object, &[])
-    }
+pub(super) fn index_prefix(predicate: &Iri, object: Option<&Term>) -> Vec<u8> {
+    hashed(INDEX, predicate, object, &[])
+}
 
-    /// Below every key of the index.
-    pub fn index_start(self) -> Vec<u8> {
-        vec![self.index]
-    }
+/// Below every key of the index.
+pub(super) fn index_start() -> Vec<u8> {
+    vec![INDEX]
 }
 
 fn iri(key: &[u8], from: usize) -> Iri {
@@ -86,6 +87,10 @@ pub(super) struct Record {
     pub entity: Entity,
     pub locked: Time,
     pub stamps: Vec<(Iri, Time)>,
+    /// In the data graph: the last fact of the provenance to name it as its `rdf:subject`.
+    pub newest_fact: Option<Iri>,
+    /// In the provenance graph: for each of its `rdf:subject`s in turn, the fact about that one before this.
+    pub earlier_facts: Vec<Option<Iri>>,
 }
 
 fn damaged(error: postcard::Error) -> Unavailable {
@@ -100,9 +105,13 @@ pub(super) fn decode_object(value: &[u8]) -> Result<Term, Unavailable> {
     postcard::from_bytes(value).map_err(damaged)
 }
 
-/// A record with no stamps.
-pub(super) fn encode_plain(entity: &Entity) -> Result<Vec<u8>, Unavailable> {
-    encode(&(entity, Time::default(), Vec::<(Iri, Time)>::new()))
+/// The start of a record that has no stamps, for [`finish_plain`].
+pub(super) fn start_plain(entity: &Entity) -> Result<Vec<u8>, Unavailable> {
+    encode(&(entity, Time::default(), Vec::<(Iri, Time)>::new(), None::<Iri>))
+}
+
+pub(super) fn finish_plain(start: Vec<u8>, earlier_facts: &[Option<Iri>]) -> Result<Vec<u8>, Unavailable> {
+    postcard::to_extend(earlier_facts, start).map_err(damaged)
 }
 
 fn encode(record: &impl Serialize) -> Result<Vec<u8>, Unavailable> {

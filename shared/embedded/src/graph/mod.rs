@@ -32,7 +32,7 @@ impl LocalGraph {
 
     /// Loads a project's first data, all or nothing, if the graph has never had any. Says whether it did.
     pub async fn seed(&self, facts: &Facts) -> Result<bool, Unavailable> {
-        if self.database.under(vec![DATA.entities]).next().transpose()?.is_some() {
+        if self.database.under(vec![DATA.0]).next().transpose()?.is_some() {
             return Ok(false);
         }
         let written = self.database.write(|transaction| {
@@ -40,10 +40,15 @@ impl LocalGraph {
                 facts.entities().filter_map(|(subject, entity)| Some((subject.as_iri()?, entity)))
             {
                 for (property, value) in entity.pairs() {
-                    transaction
-                        .put_new(&DATA.index_key(property, value, subject), &layout::encode_object(value)?);
+                    transaction.put_new(
+                        &layout::index_key(property, value, subject),
+                        &layout::encode_object(value)?,
+                    );
                 }
-                transaction.put(&DATA.entity_key(subject), &layout::encode_plain(entity)?);
+                transaction.put(
+                    &DATA.entity_key(subject),
+                    &layout::finish_plain(layout::start_plain(entity)?, &[])?,
+                );
             }
             Ok::<_, Unavailable>(())
         })?;
@@ -58,7 +63,7 @@ impl Graph for LocalGraph {
             .database
             .get(&subjects.iter().map(|subject| DATA.entity_key(subject)).collect::<Vec<_>>())?;
         let stored = |value| {
-            let Record { entity, locked, stamps } = Record::decode(value)?;
+            let Record { entity, locked, stamps, .. } = Record::decode(value)?;
             Ok(Stored {
                 entity,
                 locked,
