@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{cache::READ, data_folder::back_up};
-use crate::harness::{BOOK, Fault, LEVEL, Reply, Scene, Topic, Value, json, named};
+use crate::harness::{BOOK, Fault, LEVEL, Reply, Scene, Subject, Topic, Value, json, named};
 
 pub fn topic() -> Topic {
     let alone = named![
@@ -21,6 +21,7 @@ pub fn topic() -> Topic {
         a_query_past_its_rows_its_time_or_its_memory_is_refused,
         a_small_request_that_would_take_much_memory_or_time_is_refused,
         a_project_file_past_a_limit_is_a_mistake,
+        large_payloads_are_planned_for_few_and_listed_a_few_at_a_time,
     ];
     Topic { alone, embedded_only, ..Topic::default() }
 }
@@ -41,6 +42,26 @@ fn is_past(reply: Reply, limit: &str) {
 
 fn nested(open: &str, middle: &str, close: &str, depth: usize) -> String {
     open.repeat(depth) + middle + &close.repeat(depth)
+}
+
+fn large_payloads_are_planned_for_few_and_listed_a_few_at_a_time(s: &Scene) {
+    capped(s, || {
+        let (items, worker) = (s.many_items(100), s.worker());
+        let payload = json!({"price": 900, "covering_letter": "x".repeat(1 << 20)});
+        let keys: Vec<_> = items.iter().map(|item| &item.key).collect();
+        is_past(
+            worker.plan_with("BookDear", json!({"keys": keys, "payload": payload})),
+            "at most 47 targets",
+        );
+        let ask =
+            |item| worker.invoke_with("BookDear", Subject::with(item, payload.clone())).asks("approval");
+        let runs: Vec<_> = items.iter().take(12).map(ask).collect();
+        for (path, id) in [("/v1/runs", Reply::id as fn(&Reply) -> &str), ("/v1/tasks", Reply::task_id)] {
+            assert!(worker.get(path).ok()["items"].as_array().unwrap().len() < runs.len());
+            let listed = worker.list(path);
+            assert!(runs.iter().all(|run| listed.iter().filter(|item| item["id"] == id(run)).count() == 1));
+        }
+    });
 }
 
 fn a_body_past_its_limit_is_refused_and_its_sender_hears_why(s: &Scene) {

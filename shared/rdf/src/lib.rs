@@ -3,6 +3,7 @@
 
 mod entity;
 mod facts;
+mod namespaces;
 pub mod sparql;
 pub mod syntax;
 mod term;

@@ -17,6 +17,9 @@ const MAX_GROWTH: usize = 32 << 20;
 /// A caller's document may have this many triples, and one more for each `BYTES_FOR_A_TRIPLE` of its length.
 const FREE_TRIPLES: usize = 100_000;
 const BYTES_FOR_A_TRIPLE: usize = 32;
+const MOST_IN_NAMES: usize = 128 << 20;
+/// Reading a number takes the square of its length.
+pub const LONGEST_NUMBER: usize = 2048;
 
 #[derive(Debug, Default)]
 pub struct Document {
@@ -77,20 +80,24 @@ pub fn format_of(extension: &str) -> Option<Format> {
     }
 }
 
+type Entities<'x> = OrderedMap<&'x str, usize>;
+
 /// An upper bound on the length of XML once its entities are replaced, which the parser does with no limit.
-fn expanded_length(xml: &str) -> usize {
-    let length = |text: &str, entities: &OrderedMap<&str, usize>| {
-        let named = text.split('&').skip(1).filter_map(|rest| entities.get(rest.split_once(';')?.0));
-        named.fold(text.len(), |total, length| total.saturating_add(*length))
-    };
-    let mut entities = OrderedMap::default();
+pub(crate) fn with_entities(xml: &str, entities: &Entities<'_>) -> usize {
+    let named = xml.split('&').skip(1).filter_map(|rest| entities.get(rest.split_once(';')?.0));
+    named.fold(xml.len(), |total, length| total.saturating_add(*length))
+}
+
+/// Each with an upper bound on its length.
+pub(crate) fn entities(xml: &str) -> Entities<'_> {
+    let mut entities = Entities::default();
     for declaration in xml.split("<!ENTITY").skip(1) {
         let mut parts = declaration.split('"');
         let name = parts.next().unwrap_or_default().trim().trim_start_matches('%').trim_start();
-        let own = length(parts.next().unwrap_or_default(), &entities);
+        let own = with_entities(parts.next().unwrap_or_default(), &entities);
         entities.entry(name).and_modify(|known| *known = own.max(*known)).or_insert(own);
     }
-    length(xml, &entities)
+    entities
 }
 
 /// `None` for JSON that nests more than `most` deep.
@@ -149,7 +156,7 @@ fn check_xml(text: &str) -> Result<(), SyntaxError> {
     }
     let most =
         (text.len() + 1000).saturating_mul(MAX_EXPANSION).min(text.len().saturating_mul(4) + MAX_GROWTH);
-    if expanded_length(text) > most {
+    if with_entities(text, &entities(text)) > most {
         let times = most / (text.len() + 1000);
         return Err(SyntaxError::past(format!("entities make the document more than {times} times larger")));
     }
@@ -209,6 +216,11 @@ pub fn parse_sent(text: &str, format: Format) -> Result<Document, SyntaxError> {
     {
         return Err(SyntaxError::too_many(most));
     }
+    if crate::namespaces::written_out(text.trim_start_matches('\u{feff}'), format) > MOST_IN_NAMES {
+        let why =
+            format!("with their namespaces, the document's names could take more than {MOST_IN_NAMES} bytes");
+        return Err(SyntaxError::past(why));
+    }
     read(text, format, None, most)
 }
 
@@ -232,6 +244,13 @@ fn read(text: &str, format: Format, base: Option<&str>, most: usize) -> Result<D
             return Err(SyntaxError::too_many(most));
         }
         let triple = Triple::from(oxrdf::TripleRef::from(quad.as_ref()));
+        if triple
+            .object
+            .as_literal()
+            .is_some_and(|value| value.datatype.is_numeric() && value.text.len() > LONGEST_NUMBER)
+        {
+            return Err(SyntaxError::past(format!("a number has more than {LONGEST_NUMBER} digits")));
+        }
         let datatype =
             if let oxrdf::Term::Literal(value) = &quad.object { value.datatype().as_str() } else { "" };
         let parts = [triple.subject.text(), triple.predicate.as_str(), triple.object.text(), datatype];

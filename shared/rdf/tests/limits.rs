@@ -260,3 +260,48 @@ fn a_document_of_too_many_triples_is_refused_as_it_is_read() {
         assert!(error.too_large && error.message.contains("triples"), "{error}");
     }
 }
+
+#[test]
+fn a_long_namespace_that_is_used_often_is_refused_before_it_is_written_out() {
+    let json_ld = syntax::format_of("jsonld").unwrap();
+    let documents = |length: usize| {
+        let long = format!("http://a/{}/", "x".repeat(length));
+        let many = |piece| numbered(piece, 3000);
+        let rdf = "xmlns:r='http://www.w3.org/1999/02/22-rdf-syntax-ns#'";
+        let links: String =
+            (0..30).map(|n| format!(r#""p{}": "p{n}:{}/", "#, n + 1, "x".repeat(length / 100))).collect();
+        [
+            (json_ld, format!(r#"{{{} "@context": {{"@vocab": "{long}"}}}}"#, many(r#""k#": 1,"#))),
+            (json_ld, format!(r#"{{"@context": {{{} "p": "{long}"}}}}"#, many(r#""k#": "p:#","#))),
+            (
+                json_ld,
+                format!(
+                    r#"{{"@context": {{{links} "p0": "urn:"}}, "@type": [{} "p30:"]}}"#,
+                    many(r#""p30:#","#)
+                ),
+            ),
+            (Format::Turtle, format!("@base <{long}> . {}", many("@prefix p#: <a> ."))),
+            (Format::RdfXml, format!("<r:Description {rdf} xmlns:p='{long}' {}/>", many("p:a#='1' "))),
+        ]
+    };
+    for (format, text) in documents(1_000_000) {
+        assert!(syntax::parse_sent(&text, format).unwrap_err().message.contains("namespaces"), "{text:.40}");
+    }
+    for (format, text) in documents(100) {
+        syntax::parse_sent(&text, format).unwrap();
+    }
+}
+
+#[test]
+fn a_number_of_too_many_digits_is_refused() {
+    let load =
+        |digits| syntax::parse_sent(&format!("<urn:a> <urn:p> {} .", "9".repeat(digits)), Format::Turtle);
+    assert!(load(2048).is_ok() && load(2049).unwrap_err().too_large);
+}
+
+#[test]
+fn a_large_pattern_matches_or_is_refused_and_never_passes_for_a_mismatch() {
+    let ask = |count: usize| format!(r#"ASK {{ FILTER(REGEX("B-1", "^\\w{{1,{count}}}-\\d+$")) }}"#);
+    assert_eq!(answer(&ask(40)), Answer::Boolean(true));
+    is_refused(&ask(1000), "too large once compiled");
+}

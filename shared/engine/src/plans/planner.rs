@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use ontact_model::{Action, Snapshot, dispatch::lineage, policy};
 use ontact_ports::{Lane, Time, store::Expect};
 use ontact_rdf::View;
+use serde_json::{Map, Value};
 
 use super::{Entry, GRACE, PAGE, Plan, Selector, Stage, page_key, plan_key, selection::Candidate};
 use crate::{
@@ -17,6 +18,8 @@ use crate::{
 
 /// Candidates that are read from the graph together, and committed together.
 const BATCH: usize = 10 * PAGE;
+/// Each allowed target of a batch has its own copies of the payload. This bounds them together, in bytes.
+const PAYLOADS: usize = 48 << 20;
 const LEASE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Planner<'e> {
@@ -146,11 +149,22 @@ impl<'e> Planner<'e> {
             let sound = preview::check_target(&snapshot, view, &located, invocation.subject.as_ref());
             Ok((Admitted { located, authorized }, sound))
         };
-        let verdicts = known
-            .read(&*engine.ports.graph, &snapshot, |view: &dyn View| {
-                batch.iter().map(|c| judge(view, c)).collect::<Vec<_>>()
-            })
-            .await?;
+        // Only those that are allowed count, or the refusal would tell how many others a filter had matched.
+        let most = (PAYLOADS / weight(&self.plan.payload).max(1)).max(1);
+        let judge_all = |view: &dyn View| {
+            let mut allowed = 0;
+            let has_room = |verdict: &Result<_, _>| {
+                allowed += usize::from(verdict.is_ok());
+                allowed <= most
+            };
+            batch.iter().map(|c| judge(view, c)).take_while(has_room).collect::<Vec<_>>()
+        };
+        let verdicts = known.read(&*engine.ports.graph, &snapshot, judge_all).await?;
+        if verdicts.len() < batch.len() {
+            return Err(Refusal::TooLarge(format!(
+                "a payload this large can be planned for at most {most} targets; choose fewer"
+            )));
+        }
 
         let mut entries = Vec::with_capacity(batch.len());
         for (candidate, verdict) in batch.iter().zip(verdicts) {
@@ -239,4 +253,18 @@ impl<'e> Planner<'e> {
             },
         })
     }
+}
+
+/// About how many bytes an object takes in memory.
+fn weight(object: &Map<String, Value>) -> usize {
+    fn of(value: &Value) -> usize {
+        128 + match value {
+            Value::String(text) => text.len(),
+            Value::Number(number) => number.as_str().len(),
+            Value::Array(members) => members.iter().map(of).sum(),
+            Value::Object(object) => weight(object),
+            Value::Null | Value::Bool(_) => 0,
+        }
+    }
+    object.iter().map(|(name, value)| name.len() + of(value)).sum()
 }

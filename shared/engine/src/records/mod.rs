@@ -36,6 +36,8 @@ use crate::Engine;
 const FORMAT: u8 = 1;
 /// How long a commit is tried while the store is unavailable, unless its writer can wait longer.
 const PATIENCE: Duration = Duration::from_secs(3);
+const LISTED_AT_ONCE: usize = 20;
+const LISTED_BYTES: usize = 8 << 20;
 const CONTESTED_ATTEMPTS: u32 = 30;
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -106,6 +108,25 @@ impl Engine {
     ) -> Result<Vec<Loaded<T>>, Unavailable> {
         let items = self.ports.store.get(&keys.iter().map(String::as_str).collect::<Vec<_>>()).await?;
         keys.iter().zip(&items).map(|(key, item)| decode(key, item.as_ref(), self.now())).collect()
+    }
+
+    /// For a page of a list. It stops early, after one at least, when the records are large.
+    pub(crate) async fn load_some<T: DeserializeOwned>(
+        &self,
+        keys: &[String],
+    ) -> Result<Vec<Loaded<T>>, Unavailable> {
+        let (mut loaded, mut bytes) = (Vec::new(), 0);
+        for keys in keys.chunks(LISTED_AT_ONCE) {
+            let items = self.ports.store.get(&keys.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+            for (key, item) in keys.iter().zip(items) {
+                loaded.push(decode(key, item.as_ref(), self.now())?);
+                bytes += item.map_or(0, |item| item.body.len());
+                if bytes > LISTED_BYTES {
+                    return Ok(loaded);
+                }
+            }
+        }
+        Ok(loaded)
     }
 
     /// Commits, trying again while the store is unavailable. `Ok(false)` means that another write came first.

@@ -66,7 +66,9 @@ impl Engine {
             let lists = try_join_all(ranges.iter().map(|range| self.ports.store.list(range))).await?;
             let (ids, reached) = shared_ids(&lists, batch);
             let keys: Vec<String> = ids.iter().map(|id| run_key(id)).collect();
-            for (id, loaded) in ids.into_iter().zip(self.load_all::<Record>(&keys).await?) {
+            let records = self.load_some::<Record>(&keys).await?;
+            let is_full = records.len() < keys.len();
+            for (id, loaded) in ids.into_iter().zip(records) {
                 if let Some(record) = loaded.record.filter(|record| wanted(&record.head)) {
                     if items.len() == limit {
                         return Ok(Page { items, next: below });
@@ -74,6 +76,9 @@ impl Engine {
                     items.push(json!(RunView::listed(&record)));
                 }
                 below = Some(id.to_owned());
+            }
+            if is_full {
+                break;
             }
             below = reached.map(str::to_owned);
             if below.is_none() {

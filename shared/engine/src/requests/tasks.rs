@@ -138,19 +138,22 @@ impl Engine {
         for _ in 0..SCANNED / LISTED {
             let listed = self.ports.store.list(&range).await?;
             let keys: Vec<String> = listed.iter().map(|listed| listed.key.clone()).collect();
-            let mut open: Vec<TaskRecord> =
-                self.load_all(&keys).await?.into_iter().filter_map(|loaded| loaded.record).collect();
+            let tasks = self.load_some::<TaskRecord>(&keys).await?;
+            let read = tasks.len();
+            let mut open: Vec<_> = tasks.into_iter().filter_map(|loaded| loaded.record).collect();
             // A run is far larger than its task, which is mostly enough to tell that it is for someone else.
             open.retain(|open| {
                 actor.is_person() && self.is_named(actor, &open.task).is_none_or(|(may, _)| may)
             });
             let records = self
-                .load_all::<Record>(&open.iter().map(|open| open.record.clone()).collect::<Vec<_>>())
+                .load_some::<Record>(&open.iter().map(|open| open.record.clone()).collect::<Vec<_>>())
                 .await?;
-            for (open, record) in
-                open.iter().zip(records).filter_map(|(open, loaded)| Some((open, loaded.record?)))
-            {
-                if self.is_open(open, &record) && self.may_answer(actor, &record, true).await?.is_ok() {
+            let is_full = records.len() < open.len();
+            for (open, loaded) in open.iter().zip(records) {
+                if let Some(record) = loaded.record
+                    && self.is_open(open, &record)
+                    && self.may_answer(actor, &record, true).await?.is_ok()
+                {
                     if items.len() == limit {
                         return Ok(Page { items, next: range.above });
                     }
@@ -158,10 +161,16 @@ impl Engine {
                 }
                 range.above = Some(open.task.id.clone());
             }
-            if listed.len() < LISTED {
+            if is_full {
+                break;
+            }
+            if read == listed.len() && read < LISTED {
                 return Ok(Page { items, next: None });
             }
-            range.above = listed.last().map(|last| last.order.clone());
+            range.above = listed.iter().take(read).next_back().map(|last| last.order.clone());
+            if read < listed.len() {
+                break;
+            }
         }
         Ok(Page { items, next: range.above })
     }

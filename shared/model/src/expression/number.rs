@@ -16,6 +16,7 @@ use cel_interpreter::{
         value::{CowVal, StaticVal, Val},
     },
 };
+use ontact_rdf::syntax::LONGEST_NUMBER;
 use regex::Regex;
 
 /// No author can write this name.
@@ -34,7 +35,8 @@ pub(super) fn from_json<'a>(number: &serde_json::Number, may_be_integer: bool) -
     if let Some(integer) = number.as_i64().filter(|_| may_be_integer) {
         return Some(Box::new(CelInt::from(integer)));
     }
-    let value = BigDecimal::from_str(number.as_str()).ok()?;
+    let digits = Some(number.as_str()).filter(|digits| digits.len() <= LONGEST_NUMBER)?;
+    let value = BigDecimal::from_str(digits).ok()?;
     (value.fractional_digit_count().abs() <= MAX_EXPONENT).then(|| Exact { value, integer: false }.plain())
 }
 

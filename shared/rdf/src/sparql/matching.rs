@@ -11,9 +11,9 @@ use super::{Error, budget};
 
 /// A regular expression can take thousands of times its length to compile.
 pub(super) const LONGEST_PATTERN: usize = 16 << 10;
-/// The evaluator's own limit on a compiled expression, and the most states that fit in it.
-const LARGEST_COMPILED: usize = 1_000_000;
-const MOST_STATES: usize = 50_000;
+/// A compiled expression gets the first of these sizes that it fits in. Each `\w` takes 50,000 bytes.
+const COMPILED_SIZES: [usize; 2] = [1_000_000, 10_000_000];
+const BYTES_IN_A_STATE: usize = 20;
 /// One search can't be interrupted. At worst it visits each state for each byte.
 const MOST_VISITS: usize = 1 << 30;
 /// With no more states than this, no text is too long.
@@ -51,20 +51,31 @@ fn states(pattern: &str) -> usize {
             rest.split_once('}').map_or(rest, |(count, _)| count).split(|c: char| !c.is_ascii_digit());
         numbers.filter_map(|number| number.parse::<usize>().ok()).max()
     });
-    counts.fold(pattern.len(), |states, count| states.saturating_mul(count.max(1))).min(MOST_STATES)
+    counts.fold(pattern.len(), |states, count| states.saturating_mul(count.max(1)))
 }
 
-fn compile(pattern: &str, flags: &str) -> Option<Regex> {
+/// With its number of states. A pattern that is wrong gives nothing, as SPARQL says, but one that is only too
+/// large must not pass for a mismatch.
+fn compile(pattern: &str, flags: &str) -> (usize, Option<Regex>) {
+    if !flags.chars().all(|flag| "smixq".contains(flag)) {
+        return (0, None);
+    }
     let quoted = flags.contains('q').then(|| regex::escape(pattern));
-    flags.chars().all(|flag| "smixq".contains(flag)).then_some(())?;
-    RegexBuilder::new(quoted.as_deref().unwrap_or(pattern))
-        .size_limit(LARGEST_COMPILED)
+    let mut builder = RegexBuilder::new(quoted.as_deref().unwrap_or(pattern));
+    builder
         .dot_matches_new_line(flags.contains('s'))
         .multi_line(flags.contains('m'))
         .case_insensitive(flags.contains('i'))
-        .ignore_whitespace(flags.contains('x'))
-        .build()
-        .ok()
+        .ignore_whitespace(flags.contains('x'));
+    for size in COMPILED_SIZES {
+        match builder.size_limit(size).build() {
+            Err(regex::Error::CompiledTooBig(_)) => {}
+            built => return (states(pattern).min(size / BYTES_IN_A_STATE), built.ok()),
+        }
+    }
+    let why =
+        "a regular expression is too large once compiled; write `[A-Za-z0-9_]` for `\\w`, or smaller counts";
+    budget::stop(Error::TooLarge(why.into()))
 }
 
 fn simple(term: &Term) -> Option<&str> {
@@ -92,7 +103,7 @@ fn search<T>(
             budget::step(budget::STRIDE);
             // The newest makes way, so that a query with many patterns still finds most of them.
             all.truncate(MOST_REMEMBERED - 1);
-            let (states, regex) = (states(pattern), compile(pattern, flags));
+            let (states, regex) = compile(pattern, flags);
             all.push(Compiled { pattern: pattern.into(), flags: flags.into(), states, regex });
             all.len() - 1
         });
