@@ -45,7 +45,7 @@ fn numbered(piece: &str, times: usize) -> String {
 }
 
 /// Each has a `…` where its piece is repeated.
-const CHAINS: [(&str, &str); 20] = [
+const CHAINS: [(&str, &str); 21] = [
     ("ASK { FILTER(1 …) }", "+1"),
     ("ASK { FILTER(1 …) }", "*1"),
     ("ASK { … }", "FILTER(RAND() < 2) "),
@@ -62,6 +62,7 @@ const CHAINS: [(&str, &str); 20] = [
     ("ASK { ?a ?b (…) }", "1 "),
     ("SELECT … {}", "(1 AS ?v#)"),
     ("ASK {} ORDER BY …", "(1)"),
+    ("ASK {} ORDER BY …", "?v# "),
     ("SELECT (1 AS ?a) {} GROUP BY …", "(1)"),
     ("ASK {} HAVING …", "(1)"),
     ("DESCRIBE …", ":a "),

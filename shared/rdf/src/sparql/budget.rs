@@ -111,9 +111,7 @@ pub(super) fn within<T>(
     let outcome = catch_unwind(AssertUnwindSafe(|| query().inspect(|_| ACCOUNT.with(Account::check_time))));
     ACCOUNT.with(|account| account.swap(&other));
     outcome.unwrap_or_else(|cause| {
-        // The evaluator's sort can panic on values of mixed types.
-        let panicked =
-            |_| Error::Invalid("the query can't be evaluated: it orders values of mixed types".into());
+        let panicked = |_| Error::Invalid("the query can't be evaluated: the evaluator failed on it".into());
         Err(cause.downcast().map_or_else(panicked, |why| *why))
     })
 }

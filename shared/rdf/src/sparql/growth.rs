@@ -17,7 +17,7 @@ use spargebra::{
     term::{TermPattern, TriplePattern},
 };
 
-use super::{budget, matching, walk::changing};
+use super::{budget, matching, ordering, walk::changing};
 use crate::OrderedSet;
 
 /// A constant that is longer takes enough time to copy and hash that the clock must hear of it.
@@ -170,6 +170,7 @@ pub(super) fn guard(query: &Query) -> (Query, QueryEvaluator) {
         changing::Part::Pattern(pattern) => {
             gauges.fit_aggregates(pattern);
             hide_marks(pattern);
+            ordering::take_over(pattern);
             // What has just been marked is visited next, within its mark.
             is_marked = is_hidden && !is_marked && may_give_empty_rows(pattern, merges_graphs);
             is_hidden |= matches!(pattern, GraphPattern::Project { .. });
@@ -190,6 +191,6 @@ pub(super) fn guard(query: &Query) -> (Query, QueryEvaluator) {
             arguments.first().inspect(|argument| measure(&length, growth, argument)).cloned()
         })
     };
-    let evaluator = gauges.0.into_iter().fold(QueryEvaluator::new(), teach);
+    let evaluator = gauges.0.into_iter().fold(ordering::teach(QueryEvaluator::new()), teach);
     (query, if is_matching { matching::teach(evaluator) } else { evaluator })
 }

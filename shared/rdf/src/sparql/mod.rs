@@ -6,6 +6,7 @@ mod evaluate;
 mod exists;
 mod growth;
 mod matching;
+mod ordering;
 mod outline;
 mod parse;
 mod screen;

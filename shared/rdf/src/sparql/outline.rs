@@ -126,7 +126,7 @@ impl<'a> Totals<'a> {
             GraphPattern::Extend { variable, .. }
             | GraphPattern::Graph { name: NamedNodePattern::Variable(variable), .. } => self.name([variable]),
             GraphPattern::OrderBy { expression, .. } => {
-                self.links += expression.len().min(super::screen::MAX_OPERATORS);
+                self.links += expression.len();
                 self.unnamed += expression.len();
             }
             GraphPattern::Group { variables, aggregates, .. } => {

@@ -21,18 +21,19 @@ pub fn parse<'a>(text: &str, prefixes: impl IntoIterator<Item = (&'a str, &'a st
     let stack = (screened.depth + 1) * LEVEL + screened.operators * LINK;
     let query = stacker::maybe_grow(stack, stack, || parser.parse_query(&screened.text))
         .map_err(|error| Error::Invalid(error.to_string()))?;
-    let (mut federated, mut triples) = (false, 0);
+    let (mut federated, mut triples, mut sort_keys) = (false, 0, 0);
     each_pattern(root_pattern(&query), |pattern| match pattern {
         GraphPattern::Service { .. } => federated = true,
         GraphPattern::Bgp { patterns } => triples += patterns.len(),
         GraphPattern::Path { .. } => triples += 1,
+        GraphPattern::OrderBy { expression, .. } => sort_keys += expression.len(),
         _ => {}
     });
     if federated {
         return Err(Error::Invalid("SERVICE is not allowed: a query reads only this project's graph".into()));
     }
     // An item of a collection is two triples.
-    if triples > 2 * MAX_OPERATORS {
+    if triples > 2 * MAX_OPERATORS || sort_keys > MAX_OPERATORS {
         return Err(too_many_operators());
     }
     Ok(query)
