@@ -3,6 +3,7 @@
 use std::{
     fs,
     io::{Read, Write},
+    thread,
 };
 
 use super::{cache::READ, data_folder::back_up};
@@ -20,6 +21,7 @@ pub fn topic() -> Topic {
         a_response_past_a_limit_fails_its_call_and_is_not_asked_for_again,
         a_query_past_its_rows_its_time_or_its_memory_is_refused,
         a_small_request_that_would_take_much_memory_or_time_is_refused,
+        a_crowd_of_queries_past_their_memory_is_refused_one_by_one,
         a_project_file_past_a_limit_is_a_mistake,
         large_payloads_are_planned_for_few_and_listed_a_few_at_a_time,
     ];
@@ -205,6 +207,23 @@ fn a_small_request_that_would_take_much_memory_or_time_is_refused(s: &Scene) {
         s.deploy(&[("ontact.toml", "[limits]", "[limits]\nrows = 90000\nquery_time = '10m'")]);
         let named = format!("SELECT ?{long} {{ {rows} BIND(1 AS ?{long}) }} LIMIT 2000");
         is_past(caller.post_text("/v1/sparql", "application/sparql-query", &named), "bytes");
+    });
+}
+
+fn a_crowd_of_queries_past_their_memory_is_refused_one_by_one(s: &Scene) {
+    s.deploy(&[("ontact.toml", "[limits]", "[limits]\nquery_time = '10m'")]);
+    capped(s, || {
+        let rows = format!("VALUES ?a {{ {0} }} VALUES ?b {{ {0} }}", "1 ".repeat(300));
+        let text = "a".repeat(60_000);
+        let query = format!("SELECT ?x {{ {rows} BIND(CONCAT(STRUUID(), '{text}') AS ?x) }} ORDER BY ?x");
+        let caller = s.operator();
+        thread::scope(|scope| {
+            for _ in 0..16 {
+                scope.spawn(|| {
+                    is_past(caller.post_text("/v1/sparql", "application/sparql-query", &query), "`rows`")
+                });
+            }
+        });
     });
 }
 

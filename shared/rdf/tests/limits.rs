@@ -2,7 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
-use std::{fmt::Write, thread, time::Duration};
+use std::{fmt::Write, sync::Mutex, thread, time::Duration};
 
 use ontact_rdf::{
     Term,
@@ -13,8 +13,10 @@ use ontact_rdf::{
 /// Room for 64 MB, and more time than a test needs.
 const LIMITS: Limits = Limits { rows: 200_000, time: Duration::from_secs(600) };
 
-/// Runs on the stack that a thread has by default.
+/// Runs on the stack that a thread has by default, and alone, so that none of its time goes on waiting for memory.
 fn ask_within(limits: Limits, text: &str) -> Result<Answer, Error> {
+    static ALONE: Mutex<()> = Mutex::new(());
+    let _alone = ALONE.lock();
     let run = || {
         let facts = syntax::parse("<urn:a> <urn:p> <urn:a> .", Format::Turtle, None).unwrap().facts;
         evaluate(&parse(text, [("", "urn:")])?, &ViewDataset(&facts), limits)

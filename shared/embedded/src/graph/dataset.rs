@@ -8,7 +8,7 @@ use ontact_ports::{
 };
 use ontact_rdf::{
     Iri, OrderedSet, Term, Triple,
-    sparql::{Dataset, Error, Matches, Pattern},
+    sparql::{self, Dataset, Error, Matches, Pattern},
     vocab::rdf,
 };
 
@@ -56,6 +56,7 @@ fn facts_about(database: &Database, subject: Iri) -> Found<'_> {
 /// Reads every entity whose subject continues `prefix`.
 fn by_scan<'a>(database: &'a Database, space: Space, prefix: &str, pattern: Pattern) -> Found<'a> {
     Box::new(database.under(space.entity_key(&Iri::trusted(prefix))).flat_map(move |entry| {
+        sparql::step(1);
         spread(entry.and_then(|(key, value)| {
             Ok(pattern.select(&layout::subject_of_entity(&key).into(), &Record::decode(Some(value))?.entity))
         }))
@@ -76,6 +77,7 @@ fn referrers(database: &Database, object: &Term) -> Result<OrderedSet<Iri>, Unav
         (layout::object_hash(object), layout::index_start(), OrderedSet::default());
     let end = after_all(&above);
     while let Some((key, _)) = database.scan(&above, &end, false, 1)?.pop() {
+        sparql::step(1);
         let predicate = layout::predicate_of_index(&key);
         for entry in database.under(predicate.iter().copied().chain(hash.clone()).collect()) {
             subjects.insert(layout::subject_of_index(&entry?.0));

@@ -95,7 +95,7 @@ impl Graph for LocalGraph {
             text.to_owned(),
             dataset::All { database: self.database.clone(), definitions: definitions.clone() },
         );
-        // Each may hold a million rows, so a crowd of them takes turns.
+        // Each takes a thread and some memory, so a crowd of them takes turns.
         static EVALUATING: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(16);
         let turn = EVALUATING.acquire().await;
         let answer = tokio::task::spawn_blocking(move || {

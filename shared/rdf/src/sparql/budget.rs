@@ -11,6 +11,8 @@ use std::{
     time::Instant,
 };
 
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
+
 use super::{Error, Limits, outline::Outline};
 use crate::{Datatype, Term};
 
@@ -20,6 +22,11 @@ const TERM: usize = 64;
 /// The clock is read after this many steps. Handling `BYTES_IN_A_STEP` of text is a step.
 pub(super) const STRIDE: usize = 256;
 const BYTES_IN_A_STEP: usize = 128;
+
+/// A query gets this fraction of its budget at once. For the rest it needs the process's one [`HEAVY`] turn, so a
+/// crowd of queries takes little more memory than the largest of them.
+const LIGHT_SHARE: usize = 32;
+static HEAVY: ReentrantMutex<()> = ReentrantMutex::new(());
 
 #[derive(Clone, Copy)]
 struct Terms {
@@ -31,6 +38,9 @@ struct Terms {
 struct Account {
     query: Cell<Option<Terms>>,
     room: Cell<usize>,
+    /// The room that comes with the turn.
+    reserve: Cell<usize>,
+    turn: Cell<Option<ReentrantMutexGuard<'static, ()>>>,
     /// What a value takes in a row. Two of them pay for the row, with its unbound places.
     place: Cell<usize>,
     longest_operand: Cell<usize>,
@@ -44,6 +54,8 @@ thread_local! {
         Account {
             query: Cell::new(None),
             room: Cell::new(usize::MAX),
+            reserve: Cell::new(0),
+            turn: Cell::new(None),
             place: Cell::new(0),
             longest_operand: Cell::new(LONGEST_TEXT),
             outgoing: Cell::new(0),
@@ -56,6 +68,8 @@ impl Account {
     fn swap(&self, other: &Self) {
         self.query.swap(&other.query);
         self.room.swap(&other.room);
+        self.reserve.swap(&other.reserve);
+        self.turn.swap(&other.turn);
         self.place.swap(&other.place);
         self.longest_operand.swap(&other.longest_operand);
         self.outgoing.swap(&other.outgoing);
@@ -75,7 +89,21 @@ impl Account {
         }
     }
 
+    fn become_heavy(&self) {
+        let Some(query) = self.query.get().filter(|_| self.reserve.get() > 0) else { return };
+        // With any less of its time left, the wait would pass for the query's own slowness.
+        let Some(turn) = HEAVY.try_lock_for((query.limits.time / 2).saturating_sub(query.started.elapsed()))
+        else {
+            stop(Error::Unreadable("the query needs much memory, which another is using; try again".into()))
+        };
+        self.turn.set(Some(turn));
+        self.give_back(self.reserve.take());
+    }
+
     fn take(&self, bytes: usize) {
+        if bytes > self.room.get() {
+            self.become_heavy();
+        }
         let Some(room) = self.room.get().checked_sub(bytes) else {
             stop(self.query.get().map(|query| query.limits).unwrap_or_default().too_many_bytes())
         };
@@ -101,7 +129,9 @@ pub(super) fn within<T>(
 ) -> Result<T, Error> {
     let other = Account {
         query: Some(Terms { started: Instant::now(), limits }).into(),
-        room: limits.bytes().into(),
+        room: (limits.bytes() / LIGHT_SHARE).into(),
+        reserve: (limits.bytes() - limits.bytes() / LIGHT_SHARE).into(),
+        turn: None.into(),
         place: (16 + 4 * outline.width).into(),
         longest_operand: LONGEST_TEXT.min(limits.bytes() / (2 * outline.operands + 2)).into(),
         outgoing: 0.into(),
@@ -116,8 +146,9 @@ pub(super) fn within<T>(
     })
 }
 
-/// Counts work, and looks at the clock now and then.
-pub(super) fn step(size: usize) {
+/// Counts work, and looks at the clock now and then. A dataset must call it for what it reads and passes over.
+/// Outside a query it does nothing.
+pub fn step(size: usize) {
     ACCOUNT.with(|account| account.step(size));
 }
 
@@ -137,6 +168,9 @@ pub(super) fn check_operand(bytes: usize) {
         let most = account.longest_operand.get();
         if bytes > most {
             stop(Error::TooLarge(format!("the query could make a text of more than {most} bytes")));
+        }
+        if bytes > most / LIGHT_SHARE {
+            account.become_heavy();
         }
         account.step(1 + bytes / BYTES_IN_A_STEP);
     });

@@ -34,7 +34,7 @@ enum Growth {
     Escapes,
     /// An aggregate may keep it, and this many bytes more.
     Stays(usize),
-    /// An aggregate may keep it in place of another.
+    /// An aggregate may keep it, with its sort key, in place of another.
     Replaces,
 }
 
@@ -109,7 +109,7 @@ fn measure(length: &AtomicUsize, growth: Growth, argument: &Term) {
         Growth::Escapes => 3 * own,
         // A text that grows may have twice the room that it needs, and is copied when it ends.
         Growth::Stays(more) => return budget::keep_bytes(2 * (whole + more)),
-        Growth::Replaces => return budget::keep_bytes(whole.saturating_sub(128)),
+        Growth::Replaces => return budget::keep_bytes(2 * whole.saturating_sub(128)),
     };
     budget::check_operand(most);
     length.store(most, Relaxed);

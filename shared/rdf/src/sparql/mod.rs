@@ -15,6 +15,7 @@ mod walk;
 
 use std::time::Duration;
 
+pub use budget::step;
 pub use dataset::{Dataset, Matches, Pattern, ViewDataset};
 pub use evaluate::evaluate;
 pub use parse::parse;
@@ -33,7 +34,7 @@ pub enum Error {
     /// The message names the limit.
     #[error("{0}")]
     TooLarge(String),
-    /// The dataset couldn't be read.
+    /// The dataset couldn't be read, or not just now.
     #[error("{0}")]
     Unreadable(String),
 }

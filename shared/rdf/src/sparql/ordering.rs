@@ -1,36 +1,83 @@
-//! A total order for ORDER BY. The evaluator's own compares a number with a text by their characters, so a column
+//! A total order for ORDER BY, MIN and MAX. The evaluator's own compares a number with a text by their characters, so a column
 //! that has both comes out with its numbers in disorder, or makes the sort panic. Here each literal is sorted by a
 //! text made from it: its kind, and then its value.
 
-use std::mem;
+use std::{cmp::Ordering, mem};
 
 use oxrdf::{Literal, NamedNode, Term};
 use oxsdatatypes::{DateTime, Duration};
-use spareval::{ExpressionTerm, QueryEvaluator};
-use spargebra::algebra::{Expression, Function, GraphPattern, OrderExpression};
+use spareval::{AggregateFunctionAccumulator, ExpressionTerm, QueryEvaluator};
+use spargebra::algebra::{
+    AggregateExpression, AggregateFunction, Expression, Function, GraphPattern, OrderExpression,
+};
 
 use crate::Datatype;
 
 const SORT_KEY: &str = "urn:ontact:function:sort-key";
+const MIN: &str = "urn:ontact:function:min";
+const MAX: &str = "urn:ontact:function:max";
 
 /// One of the four moments from which XML Schema compares durations.
 const ORIGIN: &str = "1696-09-01T00:00:00Z";
 
 pub(super) fn take_over(pattern: &mut GraphPattern) {
-    let GraphPattern::OrderBy { expression: keys, .. } = pattern else { return };
-    for OrderExpression::Asc(key) | OrderExpression::Desc(key) in keys {
-        let value = mem::replace(key, Expression::Coalesce(Vec::new()));
-        *key = Expression::FunctionCall(Function::Custom(NamedNode::new_unchecked(SORT_KEY)), vec![value]);
+    match pattern {
+        GraphPattern::OrderBy { expression: keys, .. } => {
+            for OrderExpression::Asc(key) | OrderExpression::Desc(key) in keys {
+                let value = mem::replace(key, Expression::Coalesce(Vec::new()));
+                *key = Expression::FunctionCall(
+                    Function::Custom(NamedNode::new_unchecked(SORT_KEY)),
+                    vec![value],
+                );
+            }
+        }
+        GraphPattern::Group { aggregates, .. } => {
+            for (_, aggregate) in aggregates {
+                if let AggregateExpression::FunctionCall {
+                    name: name @ (AggregateFunction::Min | AggregateFunction::Max),
+                    ..
+                } = aggregate
+                {
+                    let ours = if *name == AggregateFunction::Min { MIN } else { MAX };
+                    *name = AggregateFunction::Custom(NamedNode::new_unchecked(ours));
+                }
+            }
+        }
+        _ => {}
     }
 }
 
 pub(super) fn teach(evaluator: QueryEvaluator) -> QueryEvaluator {
-    evaluator.with_custom_function(NamedNode::new_unchecked(SORT_KEY), |arguments| {
-        match arguments.first()? {
+    let extreme = |side| move || Box::new(Extreme { side, best: None }) as _;
+    evaluator
+        .with_custom_function(NamedNode::new_unchecked(SORT_KEY), |arguments| match arguments.first()? {
             Term::Literal(literal) => Some(Literal::new_simple_literal(sort_key(literal)).into()),
             node => Some(node.clone()),
+        })
+        .with_custom_aggregate_function(NamedNode::new_unchecked(MIN), extreme(Ordering::Less))
+        .with_custom_aggregate_function(NamedNode::new_unchecked(MAX), extreme(Ordering::Greater))
+}
+
+struct Extreme {
+    side: Ordering,
+    best: Option<((u8, String), Term)>,
+}
+
+impl AggregateFunctionAccumulator for Extreme {
+    fn accumulate(&mut self, term: Term) {
+        let key = match &term {
+            Term::BlankNode(node) => (0, node.as_str().to_owned()),
+            Term::NamedNode(node) => (1, node.as_str().to_owned()),
+            Term::Literal(literal) => (2, sort_key(literal)),
+        };
+        if self.best.as_ref().is_none_or(|(best, _)| key.cmp(best) == self.side) {
+            self.best = Some((key, term));
         }
-    })
+    }
+
+    fn finish(&mut self) -> Option<Term> {
+        self.best.take().map(|(_, term)| term)
+    }
 }
 
 fn sort_key(literal: &Literal) -> String {
@@ -144,6 +191,18 @@ mod tests {
         ];
         assert_eq!(sorted(&values, "?v"), Vec::from_iter(0..values.len()));
         assert_eq!(sorted(&values, "DESC(?v)"), Vec::from_iter((0..values.len()).rev()));
+    }
+
+    #[test]
+    fn the_least_and_the_greatest_are_the_ends_of_that_order() {
+        for values in ["10 '5' 9", "9 '5' 10", "'5' 10 9"] {
+            let text = format!(
+                "ASK {{ {{ SELECT (MIN(?v) AS ?a) (MAX(?v) AS ?z) {{ VALUES ?v {{ {values} }} }} }} FILTER(?a = 9 && ?z = '5') }}"
+            );
+            let answer =
+                evaluate(&parse(&text, []).unwrap(), &ViewDataset(&Facts::default()), Limits::default());
+            assert_eq!(answer, Ok(Answer::Boolean(true)), "{values}");
+        }
     }
 
     #[test]
