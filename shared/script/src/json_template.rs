@@ -1,6 +1,10 @@
 //! The JSON that a `JSON … WHERE` query fills in.
 
-use ontact_rdf::{OrderedMap, OrderedSet, Term, sparql::Rows};
+use ontact_rdf::{
+    OrderedMap, OrderedSet, Term,
+    sparql::{MAX_NESTING, Rows},
+    syntax::nests_deeper,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -29,9 +33,12 @@ impl JsonTemplate {
                 _ => token.text.to_string(),
             })
             .collect();
-        serde_json::from_str(&json)
-            .map(Self)
-            .map_err(|error| format!("the template isn't valid JSON: {error}"))
+        let template =
+            serde_json::from_str(&json).map_err(|error| format!("the template isn't valid JSON: {error}"))?;
+        if nests_deeper(&template, MAX_NESTING) {
+            return Err(format!("the template nests more than {MAX_NESTING} deep"));
+        }
+        Ok(Self(template))
     }
 
     /// `Ok(None)` when an object's query has no row.

@@ -178,3 +178,12 @@ fn each_mistake_is_named_at_its_line() {
         );
     }
 }
+
+#[test]
+fn a_template_that_nests_too_deep_is_refused() {
+    let compile = |depth| {
+        compile_json(&format!("JSON {}1{} WHERE {{}}", "[".repeat(depth), "]".repeat(depth)), &prefixes())
+    };
+    assert!(compile(60).is_ok());
+    assert!(compile(122).is_err_and(|error| format!("{error:?}").contains("more than 64")));
+}

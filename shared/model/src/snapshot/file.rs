@@ -24,6 +24,8 @@ pub enum SnapshotError {
     TooNew(usize),
     #[error("the snapshot is damaged; make it again with `ontact compile`")]
     Damaged,
+    #[error("the definition `{0}` nests too deep, or was compiled by another release: {1}")]
+    Undecodable(String, serde_json::Error),
     #[error("the snapshot can't be read: {0}")]
     Unreadable(#[from] io::Error),
     #[error("the project can't be written as a snapshot: {0}")]
@@ -116,18 +118,15 @@ impl Opened {
 }
 
 impl Values {
-    #[expect(
-        clippy::panic,
-        reason = "to take a damaged overload or shape for an absent one could let a call through"
-    )]
-    pub fn get(&self, part: Range<usize>, sum: usize) -> Option<Bytes> {
-        match self {
-            Self::Held(whole, start) => Some(whole.slice_ref(whole.get(*start..)?.get(part)?)),
-            Self::Unread(read, values, _) => match read(values.start + part.start..values.start + part.end) {
-                Ok(value) if crc32fast::hash(&value) as usize == sum => Some(value),
-                other => panic!("{}", other.map_or_else(SnapshotError::from, |_| SnapshotError::Damaged)),
-            },
-        }
+    pub fn get(&self, part: Range<usize>, sum: usize) -> Result<Bytes, SnapshotError> {
+        let value = match self {
+            Self::Held(whole, start) => {
+                whole.get(*start..).and_then(|values| values.get(part)).map(|value| whole.slice_ref(value))
+            }
+            Self::Unread(read, values, _) => Some(read(values.start + part.start..values.start + part.end)?)
+                .filter(|value| crc32fast::hash(value) as usize == sum),
+        };
+        value.ok_or(SnapshotError::Damaged)
     }
 
     pub fn whole_file(&self) -> Result<Bytes, SnapshotError> {

@@ -111,7 +111,18 @@ impl Snapshot {
     }
 
     pub fn from_definitions(definitions: &Definitions) -> Result<Self, SnapshotError> {
-        Self::open(Self::encode(definitions)?)
+        let snapshot = Self::open(Self::encode(definitions)?)?;
+        snapshot.verify()?;
+        Ok(snapshot)
+    }
+
+    /// Whether every definition can be decoded. Using one that can't panics.
+    pub fn verify(&self) -> Result<(), SnapshotError> {
+        self.actions.verify()?;
+        self.names.verify()?;
+        self.classes.verify()?;
+        self.shapes.verify()?;
+        self.facts.verify()
     }
 
     pub fn open(bytes: Bytes) -> Result<Self, SnapshotError> {
@@ -284,6 +295,18 @@ mod tests {
             Ok(whole[part].to_vec().into())
         };
         Snapshot::open_in_parts(size, Arc::new(read))
+    }
+
+    #[test]
+    #[should_panic(expected = "compiled by another release")]
+    fn an_entry_that_cannot_be_decoded_never_passes_for_an_absent_one() {
+        let mut bytes = encoded().to_vec();
+        *bytes.last_mut().unwrap() = b'!';
+        let hash = blake3::hash(&bytes[12 + blake3::OUT_LEN..]);
+        bytes[12..12 + blake3::OUT_LEN].copy_from_slice(hash.as_bytes());
+        let snapshot = Snapshot::open(bytes.into()).unwrap();
+        assert!(snapshot.verify().is_err());
+        snapshot.subjects(None, None);
     }
 
     #[test]

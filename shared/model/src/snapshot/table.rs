@@ -9,14 +9,14 @@ use std::sync::OnceLock;
 use bytes::Bytes;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::file::{Values, number, push_number};
+use super::file::{SnapshotError, Values, number, push_number};
 
 /// Entries share a cell's allocation in runs of this many.
 const RUN: usize = 256;
 /// The numbers of one entry.
 const WIDTH: usize = 4;
 
-type Cells<T> = Box<[OnceLock<Option<Box<T>>>]>;
+type Cells<T> = Box<[OnceLock<Box<T>>]>;
 
 pub(super) struct Table<T> {
     numbers: Bytes,
@@ -73,14 +73,30 @@ impl<T: DeserializeOwned> Table<T> {
         std::str::from_utf8(self.key_bytes(entry)?).ok()
     }
 
-    pub fn at(&self, entry: usize) -> Option<&T> {
-        let decode = || {
-            let [start, end, sum] = [1, 2, 3].map(|field| number(&self.numbers, entry * WIDTH + field));
-            serde_json::from_slice(&self.values.get(start?..end?, sum?)?).ok()
+    fn decode(&self, entry: usize) -> Result<Box<T>, SnapshotError> {
+        let [Some(start), Some(end), Some(sum)] =
+            [1, 2, 3].map(|field| number(&self.numbers, entry * WIDTH + field))
+        else {
+            return Err(SnapshotError::Damaged);
         };
-        let cells =
-            self.decoded.get(entry / RUN)?.get_or_init(|| (0..RUN).map(|_| OnceLock::new()).collect());
-        cells.get(entry % RUN)?.get_or_init(decode).as_deref()
+        serde_json::from_slice(&self.values.get(start..end, sum)?).map_err(|cause| {
+            SnapshotError::Undecodable(self.key(entry).unwrap_or_default().to_owned(), cause)
+        })
+    }
+
+    /// Decodes each entry, and keeps none.
+    pub fn verify(&self) -> Result<(), SnapshotError> {
+        (0..self.len()).try_for_each(|entry| self.decode(entry).map(drop))
+    }
+
+    #[expect(
+        clippy::panic,
+        reason = "to take an unreadable overload or shape for an absent one could let a call through"
+    )]
+    pub fn at(&self, entry: usize) -> Option<&T> {
+        let run = self.decoded.get(entry / RUN).filter(|_| entry < self.len())?;
+        let cell = run.get_or_init(|| (0..RUN).map(|_| OnceLock::new()).collect()).get(entry % RUN)?;
+        Some(cell.get_or_init(|| self.decode(entry).unwrap_or_else(|error| panic!("{error}"))))
     }
 
     pub fn get(&self, key: &str) -> Option<&T> {
