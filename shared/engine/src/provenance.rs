@@ -122,7 +122,13 @@ impl Authorship<'_> {
             fact.insert(&ontact::ACTION, self.action.into());
             people(&mut fact, &ontact::APPROVED_BY, self.say.approved_by);
             people(&mut fact, &ontact::DECIDED_BY, self.say.decided_by);
-            let name = Iri::trusted(format!("{author}/{}-{}-{number}", self.place.0, self.place.1));
+            // A page that is fetched again after a crash may have another record in this place.
+            let hash = blake3::Hasher::new()
+                .update(subject.as_str().as_bytes())
+                .update(property.as_str().as_bytes())
+                .finalize()
+                .to_hex();
+            let name = Iri::trusted(format!("{author}/{}-{}-{number}-{hash:.8}", self.place.0, self.place.1));
             *change.provenance.entity_mut(name.into()) = fact;
         }
     }
