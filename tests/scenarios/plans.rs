@@ -119,9 +119,12 @@ fn every_filter_op_selects_what_it_says(s: &Scene) {
 }
 
 fn a_filter_that_cannot_be_read_is_refused(s: &Scene) {
-    for (property, op, value, hint) in
-        [("color", "=", "red", "colour"), ("size", "~", "1", "starts_with"), ("size", "=", "big", "value")]
-    {
+    for (property, op, value, hint) in [
+        ("color", "=", "red", "colour"),
+        ("size", "~", "1", "starts_with"),
+        ("size", "=", "big", "value"),
+        ("state", "!=", "closed", "CLOSED"),
+    ] {
         filtered(s, &reader(s), json!({"property": property, "op": op, "value": value}))
             .refused(422, "invalid_payload")
             .says(hint);

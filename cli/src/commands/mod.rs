@@ -1,5 +1,6 @@
 //! The commands that are clients of a host, and those that apply one standard to files.
 
+mod filter;
 pub mod graph;
 mod prompt;
 pub mod runs;

@@ -64,25 +64,6 @@ impl Invoke {
     }
 }
 
-/// `delay_days > 3`, `supplier.name = Acme`, `note is_null`.
-fn condition(written: &str) -> Result<Value, String> {
-    let symbol = written
-        .find(['=', '!', '<', '>', ' '])
-        .ok_or("expected PROPERTY OP VALUE, such as 'delay_days > 3'")?;
-    let (property, rest) = (written.split_at(symbol).0, written.split_at(symbol).1.trim_start());
-    let symbolic = rest.starts_with(['=', '!', '<', '>']);
-    let end =
-        rest.find(|c: char| if symbolic { !"=!<>".contains(c) } else { c == ' ' }).unwrap_or(rest.len());
-    let (op, value) = (rest.split_at(end).0, rest.split_at(end).1.trim());
-    // The host reads text by the property's own type, so only a list or a quoted string needs parsing here.
-    let value = if value.starts_with(['[', '"']) {
-        serde_json::from_str(value).map_err(|error| error.to_string())?
-    } else {
-        json!(value)
-    };
-    Ok(json!({"property": property, "op": op, "value": value}))
-}
-
 #[derive(Args)]
 #[command(group(clap::ArgGroup::new("targets").args(["subjects", "keys", "filter", "select"])))]
 pub struct Plan {
@@ -92,7 +73,7 @@ pub struct Plan {
     #[arg(long = "key", value_name = "KEY", num_args = 1..)]
     keys: Option<Vec<String>>,
     /// Such as 'delay_days > 3'. With several, all must hold
-    #[arg(long, value_name = "CONDITION", value_parser = condition)]
+    #[arg(long, value_name = "CONDITION", value_parser = super::filter::condition)]
     filter: Option<Vec<Value>>,
     /// A SPARQL query for ?target
     #[arg(long, value_name = "QUERY")]
@@ -205,24 +186,5 @@ impl Cancel {
             self.connection.client()?.start(&path(&["runs", &self.run, "cancel"]), &body).await,
             output::run,
         )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_condition_is_read_with_or_without_spaces() {
-        let read = |text| {
-            condition(text).map(|c| (c["property"].clone(), c["op"].clone(), c["value"].clone())).unwrap()
-        };
-        assert_eq!(read("delay_days>=3"), (json!("delay_days"), json!(">="), json!("3")));
-        assert_eq!(
-            read("supplier.name = Hanbit Precision"),
-            (json!("supplier.name"), json!("="), json!("Hanbit Precision"))
-        );
-        assert_eq!(read("no in [\"007\"]"), (json!("no"), json!("in"), json!(["007"])));
-        assert_eq!(read("note is_null").1, json!("is_null"));
     }
 }

@@ -87,6 +87,14 @@ impl<'s> Test<'s> {
                 .or_else(|why| number.map_or(Err(why), |number| reader.term(&any, &number.into())))
                 .map_err(|why| ("value", why))
         };
+        // A slip in one would select nothing or, after `!=`, everything.
+        let choice = |value: &Value| match term(value)? {
+            term if field.admits(&term) => Ok(term),
+            term => {
+                let hint = suggestion(term.text(), field.choices.iter().map(Term::text));
+                Err(("value", format!("is not among the choices of {}{hint}", field.name)))
+            }
+        };
         let text = || value.as_str().map(Term::string).ok_or(("value", "must be a string".to_owned()));
         let mut exactly = Vec::new();
         let expression = match op.as_str() {
@@ -98,13 +106,14 @@ impl<'s> Test<'s> {
                     value.as_array().map(Vec::as_slice)
                 };
                 let members = members.ok_or(("value", "must be an array".to_owned()))?;
-                exactly = members.iter().map(term).collect::<Result<_, _>>()?;
+                exactly = members.iter().map(choice).collect::<Result<_, _>>()?;
                 Some(format!(
                     "?value IN ({})",
                     exactly.iter().map(Term::to_string).collect::<Vec<_>>().join(", ")
                 ))
             }
-            "!=" | ">" | ">=" | "<" | "<=" => Some(format!("?value {op} {}", term(value)?)),
+            "!=" => Some(format!("?value != {}", choice(value)?)),
+            ">" | ">=" | "<" | "<=" => Some(format!("?value {op} {}", term(value)?)),
             "contains" => Some(format!("CONTAINS(STR(?value), {})", text()?)),
             "starts_with" => Some(format!("STRSTARTS(STR(?value), {})", text()?)),
             _ => {

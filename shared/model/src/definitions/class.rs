@@ -91,6 +91,11 @@ impl Field {
     pub fn must_be_given(&self) -> bool {
         self.required && self.default.is_none()
     }
+
+    /// Whether the value is one of its choices, if it has any.
+    pub fn admits(&self, value: &Term) -> bool {
+        self.choices.is_empty() || self.choices.iter().any(|choice| choice.same_value(value))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
