@@ -113,7 +113,9 @@ fn expressions(input: &[u8]) -> Option<()> {
         serde_json::json!({"n": 3, "amount": 10.25, "name": "é", "tags": ["a"], "order": {"paid": true}});
     let variables = Variables::default().with("target", Binding::Any(&target)).with("now", Binding::Time(0));
     let read = [
-        Expression::parse(text).is_ok_and(|expression| expression.test(&variables).is_ok()),
+        Expression::parse(text).is_ok_and(|expression| {
+            expression.test(&variables).is_ok() | expression.test(&variables.clone().strict()).is_ok()
+        }),
         Source::parse(text).map(|(source, _)| source.to_string()).is_ok(),
         Slot::parse(text).map(|slot| slot.to_string()).is_some(),
         ontact_compiler::parse_duration(text).is_some(),
@@ -125,6 +127,7 @@ fn expressions(input: &[u8]) -> Option<()> {
 fn snapshot(input: &[u8]) -> Option<()> {
     let (start, body) = (input.get(..12)?, input.get(12 + blake3::OUT_LEN..)?);
     let snapshot = Snapshot::open([start, blake3::hash(body).as_bytes(), body].concat().into()).ok()?;
+    snapshot.verify().ok()?;
     for action in snapshot.actions() {
         snapshot.actions_named(&action.name);
         lineage(&snapshot, action).count();

@@ -69,6 +69,8 @@ fn any_one_rule_allows_and_a_rule_can_read_the_callers_claims(s: &Scene) {
     s.worker().invoke("BookOwn", &item).refused(403, "forbidden");
     s.worker().with_token(&["--claim", "colour=blue"]).invoke("BookOwn", &item).refused(403, "forbidden");
     item.was_never_called_about();
+    let numbered = s.worker().with_token(&["--claim", "colour=7"]);
+    numbered.invoke("BookOwn", &item).refused(403, "forbidden").says("different types");
     s.worker().with_token(&["--claim", "colour=red"]).invoke("BookOwn", &item).ends("succeeded");
     s.person("chief", &["chief"]).invoke("BookOwn", &item).ends("succeeded");
     item.shows("LOW", 2, 0);

@@ -4,6 +4,7 @@ use ontact_model::expression::{Expression, Reads};
 
 use crate::{
     action::Contract,
+    constants,
     context::{Bound, Context},
     nearest::{nearest, one_of},
     report::{Place, Report},
@@ -60,6 +61,9 @@ pub fn on_action(text: &str, contract: &Contract, place: &Place, context: &Conte
 pub fn check<'a>(reads: &Reads, bound: Bound<'a>, place: &Place, context: &Context<'a>) {
     for (name, below) in reads.fields().filter(|(name, _)| *name != "@id") {
         if let Some(field) = context.field(bound, name, place) {
+            for compared in below.constants() {
+                constants::check_comparison(compared, field, place, context);
+            }
             check(below, context.below(field), place, context);
         }
     }

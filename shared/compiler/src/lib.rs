@@ -8,7 +8,9 @@ mod action;
 mod call;
 mod classes;
 mod condition;
+mod constants;
 mod context;
+mod data;
 mod diagnostic;
 mod graph;
 mod handler;
@@ -109,6 +111,7 @@ fn definitions(folder: &Path, report: &Report) -> Option<(Definitions, Facts, Sy
         contracts: &contracts,
         project: &project,
     };
+    data::check(&data, &context);
     let actions = action::finish(&root.default_policy(&context), &context);
     (project.models, project.triggers, project.notify) =
         (root.models(&context), settings::triggers(&manifests, &context), settings::notify(root, &context));
@@ -118,5 +121,9 @@ fn definitions(folder: &Path, report: &Report) -> Option<(Definitions, Facts, Sy
     graph.facts.extend(generated);
     let shapes = classes::compile_shapes(&graph, report)?;
     let (classes, facts) = (classes.finish(&shapes), graph.facts.name_blank_nodes(graph::name_of_blank));
-    Some((Definitions { project, actions, classes, shapes: shapes.all().to_vec(), facts }, data, systems))
+    Some((
+        Definitions { project, actions, classes, shapes: shapes.all().to_vec(), facts },
+        data.facts,
+        systems,
+    ))
 }

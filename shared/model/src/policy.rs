@@ -100,8 +100,11 @@ pub fn decide(
     facts: &Variables<'_>,
     now: i64,
 ) -> Result<Authorized, Denied> {
-    let variables =
-        facts.clone().with("actor", Binding::Plain(&caller.actor.claims)).with("now", Binding::Time(now));
+    let variables = facts
+        .clone()
+        .with("actor", Binding::Plain(&caller.actor.claims))
+        .with("now", Binding::Time(now))
+        .strict();
     let mut consents = Vec::new();
     let reason = match allow(chain, caller, false, &variables) {
         Err(_) if caller.actor.agent().is_some() => {

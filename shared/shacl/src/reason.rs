@@ -74,7 +74,7 @@ fn describe(datatype: &Datatype) -> String {
         Datatype::String => "a string".into(),
         Datatype::Boolean => "a boolean".into(),
         Datatype::Integer => "an integer".into(),
-        Datatype::Decimal => "a decimal number".into(),
+        Datatype::Decimal => "a decimal number, such as 20.0".into(),
         Datatype::Date => "a date, such as 2030-01-31".into(),
         Datatype::DateTime => "a date and time, such as 2030-01-31T09:00:00Z".into(),
         other => format!("a valid {}", other.iri().as_str().replace(xsd::NAMESPACE, "xsd:")),

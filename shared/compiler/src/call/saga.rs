@@ -54,20 +54,13 @@ pub fn saga<'a>(
         }
     }
     let result = contract.result.value().and_then(|result| context.classes.get(result.class()?));
-    for (fields, bound) in
-        [(&written.writeback, subject), (&written.returns, result.map_or(Bound::Anything, Bound::Subject))]
-    {
-        for (name, place) in fields.iter().map(|field| &field.slot).filter(|(name, _)| !name.is_empty()) {
-            context.field(bound, name.split('.').next().unwrap_or(name), place);
-        }
-    }
     let saga = Saga {
         steps,
         waits,
         returns,
         writeback: None,
-        writes: arguments::fields(&written.writeback, &end),
-        gives: arguments::fields(&written.returns, &end),
+        writes: arguments::fields(&written.writeback, subject, &end),
+        gives: arguments::fields(&written.returns, result.map_or(Bound::Anything, Bound::Subject), &end),
         mirrors: written
             .mirrors
             .as_ref()
@@ -155,7 +148,7 @@ fn call_step<'a>(
 
 fn wait_step(step: &WrittenStep, wait: &WrittenWait, after: usize, scope: &Scope) -> Option<Wait> {
     let report = scope.context.report;
-    let matches = arguments::fields(&wait.matches, scope);
+    let matches = arguments::fields(&wait.matches, Bound::Anything, scope);
     if wait.matches.is_empty() {
         report.error(
             &wait.place,

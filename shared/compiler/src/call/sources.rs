@@ -58,6 +58,7 @@ pub fn read_source(node: &Node, place: &Place, report: &Report) -> Option<(Sourc
         if has_source(node) {
             return report.refuse(place, "a source can be inside a list or a map only in a body", ());
         }
+        warn_of_source_in_text(node, place, report);
         return Some((Source::Constant(constant(node)), false));
     };
     let split = |error: String| match error.split_once("; ") {
@@ -87,6 +88,34 @@ pub fn local_source(
             let help = format!("use `${}.FIELD` or a constant", roots.first().unwrap_or(&""));
             report.refuse(place, format!("`{other}` can't be used in {what}"), help)
         }
+    }
+}
+
+/// `Loan for $params.member` is a constant, and is hardly ever meant as one.
+fn warn_of_source_in_text(node: &Node, place: &Place, report: &Report) {
+    let is_source = |rest: &&str| {
+        let root = rest.split_once('.').map(|(root, _)| root);
+        root.is_some_and(|root| VARIABLES.contains(&root) || ["this", "event", "secret"].contains(&root))
+    };
+    if let Some(rest) = node
+        .text()
+        .filter(|text| !text.starts_with("$$"))
+        .and_then(|text| text.split('$').skip(1).find(is_source))
+    {
+        let name = rest
+            .split(|c: char| !c.is_alphanumeric() && !"._".contains(c))
+            .next()
+            .unwrap_or(rest)
+            .trim_end_matches('.');
+        let help = match name.split_once('.') {
+            Some(("secret", _)) => "a secret must be the whole value".to_owned(),
+            Some(("this", field)) => format!("for its value, write `${{target.{field}}}`"),
+            _ => format!("for its value, write `${{{name}}}`"),
+        };
+        report.warn(place, format!("`${name}` is inside text, so it stays as it is written"), help);
+    }
+    for member in node.items().iter().chain(node.entries().map(|(_, member)| member)) {
+        warn_of_source_in_text(member, &place.file.line(member.line), report);
     }
 }
 

@@ -21,6 +21,7 @@ pub use self::{
     terms::STANDARD_PREFIXES,
 };
 use crate::{
+    data::Data,
     read::{self, SourceFile, rdf::Parsed},
     report::{FileId, Place, Report},
     settings::Manifest,
@@ -77,7 +78,7 @@ fn parse_folder(manifest: &Manifest, name: &str, report: &Report) -> Vec<(Parsed
 
 impl Graph {
     /// Reads `model/` and `data/` of each project, and returns the data too.
-    pub fn load(manifests: &[Manifest], report: &Report) -> (Self, Facts) {
+    pub fn load(manifests: &[Manifest], report: &Report) -> (Self, Data) {
         let text: String = ontact_ontologies::VOCABULARY.iter().map(|(_, text)| *text).collect();
         let text = Text::from(text);
         let file = SourceFile { id: report.add_file("<vocabulary>".into(), None, text.clone()), text };
@@ -118,16 +119,20 @@ impl Graph {
             graph.broken.extend(parsed.is_broken.then_some((parsed.file, text)));
         }
 
-        let (mut facts, mut labels) =
-            (Facts::default(), Labels { prefix: 'd', known: OrderedMap::default() });
+        let (mut instances, mut labels) =
+            (Data::default(), Labels { prefix: 'd', known: OrderedMap::default() });
         for (parsed, _) in data {
             for (triple, line) in parsed.triples {
                 let place = parsed.file.line(line);
                 graph.warn_about_data(&triple, &place, report);
-                facts.extend(graph.checked(triple, &place, &terms, &mut labels, report));
+                let Some(triple) = graph.checked(triple, &place, &terms, &mut labels, report) else {
+                    continue;
+                };
+                instances.lines.insert(triple.subject.clone(), (parsed.file, line));
+                instances.facts.insert(triple);
             }
         }
-        (graph, facts)
+        (graph, instances)
     }
 
     /// Reports the triple's unknown terms. One that is an error is replaced by the term that was meant, so

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use ontact_model::{Notify, Trigger, TriggerOn, expression::Reads, source::Source};
+use ontact_model::{Notify, Trigger, TriggerOn, expression::Reads, json::Origin, source::Source};
 use ontact_rdf::OrderedSet;
 
 use super::Manifest;
 use crate::{
     action::{self, Contract},
-    call, condition,
+    call, condition, constants,
     context::{Bound, Context},
     nearest::suggest,
     read::{Fields, Item},
@@ -102,7 +102,7 @@ fn starter<'a>(
         Some(source)
     };
     let (key, subject) = (fields.get("key").and_then(source), fields.get("subject").and_then(source));
-    let payload: BTreeMap<_, _> = fields
+    let mut payload: BTreeMap<_, _> = fields
         .entries("payload")
         .into_iter()
         .filter_map(|item| Some((item.key.to_owned(), source(item)?)))
@@ -112,6 +112,15 @@ fn starter<'a>(
     let action =
         context.graph.names.resolve(named.text()?, manifest.namespace.as_ref()?, &named.place(), report)?;
     let contract = action::find(&action, context.contracts, &named.place(), context.graph, report)?;
+    if let Bound::Payload(class) = context.payload_of(contract) {
+        for item in fields.entries("payload") {
+            if let (Some(Source::Constant(value)), Some(field)) =
+                (payload.get_mut(item.key), class.field(item.key))
+            {
+                constants::fit(item.node, value, field, Origin::Caller, &item.place(), context);
+            }
+        }
+    }
     let (name, on) = (Notify::TRIGGER.into(), TriggerOn::Event(String::new()));
     Some((Trigger { name, on, when: None, action, key, subject, payload, roles }, contract))
 }

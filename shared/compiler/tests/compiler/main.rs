@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
 
 mod action_files;
+mod constants;
 mod model;
 mod project;
 mod real_systems;

@@ -72,6 +72,16 @@ fn constants_keep_what_was_written() {
 }
 
 #[test]
+fn a_trigger_gives_a_parameter_that_takes_text_what_was_written() {
+    let trigger =
+        "[[triggers]]\nname = 'a'\nevent = 'a'\naction = 'Order.hold'\nkey = 'A'\nroles = ['clerk']";
+    let settings = format!("{SETTINGS}\n{trigger}\npayload = {{ reason = 1.10 }}");
+    let folder = project(&[("actions/hold.yaml", HOLD), ("ontact.toml", &settings)]);
+    let snapshot = snapshot(folder.path());
+    assert_eq!(snapshot.project().triggers[0].payload["reason"].to_string(), r#""1.10""#);
+}
+
+#[test]
 fn a_number_that_may_be_meant_as_text_is_a_warning_where_nothing_gives_its_type() {
     let arguments = "body.a: 1.10, body.b: [10, 1.5, '2.0', { c: 1e3 }], query.d: 3.0";
     let step = format!(

@@ -2,6 +2,7 @@
 
 mod number;
 mod reads;
+mod strict;
 mod values;
 
 use std::{
@@ -10,9 +11,14 @@ use std::{
 };
 
 use cel_interpreter::{
-    Context, Env, ExecutionError, IdedExpr, Value, common::value::Val, parser::PrattParser,
+    Context, Env, ExecutionError, IdedExpr, Value,
+    common::{
+        ast::{EntryExpr, Expr},
+        value::Val,
+    },
+    parser::PrattParser,
 };
-pub use reads::Reads;
+pub use reads::{Compared, Constant, Reads};
 use serde::{Deserialize, Serialize};
 pub use values::{Binding, Variables};
 
@@ -23,6 +29,7 @@ const MAX_LENGTH: usize = 4096;
 static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut environment = Env::stdlib();
     number::declare(&mut environment);
+    strict::declare(&mut environment);
     Arc::new(environment)
 });
 
@@ -32,17 +39,18 @@ static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
 pub struct Expression {
     text: String,
     #[serde(skip)]
-    parsed: OnceLock<Result<Parsed, String>>,
+    parsed: OnceLock<Result<Box<Parsed>, String>>,
 }
 
 #[derive(Clone)]
 struct Parsed {
     tree: IdedExpr,
+    strict: OnceLock<IdedExpr>,
     reads: Reads,
     doubles: Vec<f64>,
 }
 
-fn parse(text: &str) -> Result<Parsed, String> {
+fn parse(text: &str) -> Result<Box<Parsed>, String> {
     if text.len() > MAX_LENGTH {
         return Err(format!("it is longer than {MAX_LENGTH} bytes"));
     }
@@ -56,7 +64,26 @@ fn parse(text: &str) -> Result<Parsed, String> {
     let reads = Reads::of(&tree, &ENVIRONMENT)?;
     let mut doubles = Vec::new();
     number::make_exact(&mut tree, &mut doubles);
-    Ok(Parsed { tree, reads, doubles })
+    Ok(Box::new(Parsed { tree, strict: OnceLock::new(), reads, doubles }))
+}
+
+/// The expressions directly within one, without those that a macro adds to steer its loop.
+fn parts(tree: &mut IdedExpr) -> Vec<&mut IdedExpr> {
+    match &mut tree.expr {
+        Expr::Call(call) => call.args.iter_mut().chain(call.target.as_deref_mut()).collect(),
+        Expr::Select(select) => vec![&mut select.operand],
+        Expr::List(list) => list.elements.iter_mut().collect(),
+        Expr::Map(map) => map
+            .entries
+            .iter_mut()
+            .filter_map(|entry| match &mut entry.expr {
+                EntryExpr::MapEntry(entry) => Some(&mut entry.value),
+                EntryExpr::StructField(_) => None,
+            })
+            .collect(),
+        Expr::Comprehension(fold) => vec![&mut fold.iter_range, &mut fold.loop_step],
+        Expr::Ident(_) | Expr::Literal(_) | Expr::Struct(_) | Expr::Unspecified => Vec::new(),
+    }
 }
 
 impl Expression {
@@ -72,7 +99,7 @@ impl Expression {
     }
 
     fn parsed(&self) -> Result<&Parsed, String> {
-        self.parsed.get_or_init(|| parse(&self.text)).as_ref().map_err(String::clone)
+        self.parsed.get_or_init(|| parse(&self.text)).as_deref().map_err(String::clone)
     }
 
     /// The variables that it reads, and the fields below each.
@@ -91,13 +118,22 @@ impl Expression {
         variables: &Variables<'_>,
         read: impl Fn(&dyn Val) -> Result<T, String>,
     ) -> Result<T, String> {
-        let Parsed { tree, reads, .. } = self.parsed()?;
+        let Parsed { tree, strict, reads, .. } = self.parsed()?;
+        let make_strict = || {
+            let mut tree = tree.clone();
+            strict::make_strict(&mut tree);
+            tree
+        };
+        let tree = if variables.is_strict { strict.get_or_init(make_strict) } else { tree };
         let mut context = Context::with_env(ENVIRONMENT.clone());
         variables.bind(reads, &mut context);
         match Value::resolve_val(tree, &context) {
             Ok(value) => read(value.as_ref()),
             Err(ExecutionError::NoSuchKey(name)) => Err(format!("{name} has no value")),
             Err(ExecutionError::UndeclaredReference(name)) => Err(format!("there is no {name}")),
+            Err(error) if strict::is_refusal(&error) => {
+                Err("it compares values of different types, such as text and a number".into())
+            }
             // The other errors can quote values, which the caller may have no right to read.
             Err(_) => Err("an operation doesn't apply to its values".into()),
         }
@@ -161,6 +197,28 @@ mod tests {
             test("params.n + 1 == 4 && params.n > 2.5 && params.n in [3] && 7 / 2 == 3", r#"{"n": 3}"#),
             Ok(true)
         );
+    }
+
+    #[test]
+    fn for_policy_values_of_different_types_are_neither_equal_nor_unequal() {
+        let params =
+            serde_json::from_str(r#"{"id": "7", "n": 7, "tags": ["a"], "none": [], "by": {"a": 1}}"#)
+                .unwrap();
+        let lenient = Variables::default().with("params", Binding::Plain(&params));
+        let strictly = |text| Expression::parse(text).unwrap().test(&lenient.clone().strict());
+        for text in [
+            "params.id != params.n",
+            "params.tags != 'a'",
+            "!(params.n in ['7'])",
+            "params.tags.all(tag, !(tag == true))",
+        ] {
+            assert_eq!(Expression::parse(text).unwrap().test(&lenient), Ok(true));
+            assert!(strictly(text).unwrap_err().contains("different types"), "{text}");
+        }
+        let alike = "params.n == 7.0 && params.n != 8u && params.id != null && params.n in ['a', 7] && 'a' in params.by \
+            && !('a' in params.none) && params.tags == ['a'] && type(params.id) == string && string(params.n) == params.id \
+            && params.n + 1e-30 != 7";
+        assert_eq!(strictly(alike), Ok(true));
     }
 
     #[test]

@@ -10,14 +10,16 @@ use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive, Zero};
 use cel_interpreter::{
     Env, ExecutionError, IdedExpr,
     common::{
-        ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators as op},
+        ast::{CallExpr, Expr, LiteralValue, operators as op},
         traits::{Adder, Comparer, Divider, Multiplier, Subtractor},
-        types::{CelDouble, CelInt, DYN_TYPE, Type},
+        types::{CelDouble, CelInt, DYN_TYPE, Kind, Type},
         value::{CowVal, StaticVal, Val},
     },
 };
 use ontact_rdf::syntax::LONGEST_NUMBER;
 use regex::Regex;
+
+use super::parts;
 
 /// No author can write this name.
 const WRAP: &str = "@exact";
@@ -42,6 +44,11 @@ pub(super) fn from_json<'a>(number: &serde_json::Number, may_be_integer: bool) -
 
 pub(super) fn to_json(value: &dyn Val) -> Option<serde_json::Value> {
     Some(serde_json::Value::Number(Exact::of(value)?.value.to_plain_string().parse().ok()?))
+}
+
+pub(super) fn is_number(value: &dyn Val) -> bool {
+    matches!(value.get_type().kind(), Kind::Int | Kind::UInt | Kind::Double)
+        || value.downcast_ref::<Exact>().is_some()
 }
 
 impl Exact {
@@ -206,10 +213,9 @@ pub(super) fn make_exact(tree: &mut IdedExpr, doubles: &mut Vec<f64>) {
         op::GREATER,
         op::GREATER_EQUALS,
     ];
-    let mut below = |tree: &mut IdedExpr| make_exact(tree, doubles);
+    parts(tree).into_iter().for_each(|part| make_exact(part, doubles));
     match &mut tree.expr {
         Expr::Call(call) => {
-            call.args.iter_mut().chain(call.target.as_deref_mut()).for_each(below);
             let accumulates =
                 |left: &IdedExpr| matches!(&left.expr, Expr::Ident(name) if name.starts_with('@'));
             if let Some(left) = call
@@ -224,17 +230,7 @@ pub(super) fn make_exact(tree: &mut IdedExpr, doubles: &mut Vec<f64>) {
                 };
             }
         }
-        Expr::Select(select) => below(&mut select.operand),
-        Expr::List(list) => list.elements.iter_mut().for_each(below),
-        Expr::Map(map) => {
-            for entry in &mut map.entries {
-                if let EntryExpr::MapEntry(entry) = &mut entry.expr {
-                    below(&mut entry.value);
-                }
-            }
-        }
-        Expr::Comprehension(fold) => [&mut fold.iter_range, &mut fold.loop_step].into_iter().for_each(below),
         Expr::Literal(LiteralValue::Double(double)) => doubles.push(double.inner().abs()),
-        Expr::Ident(_) | Expr::Literal(_) | Expr::Struct(_) | Expr::Unspecified => {}
+        _ => {}
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the fields that an expression reads, so that they can be checked, and fetched before it runs.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt, slice};
 
 use cel_interpreter::{
     Env, IdedExpr,
@@ -21,13 +21,55 @@ pub struct Reads {
     pub(super) whole: bool,
     /// It is compared, so if it is a reference it must stay an IRI.
     compared: bool,
+    constants: Vec<Compared>,
+}
+
+/// A constant with which a field is compared.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Compared {
+    pub constant: Constant,
+    /// By `==`, `!=` or `in`, and not for order.
+    pub is_equality: bool,
+    /// It is looked for among the field's values.
+    pub is_membership: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Constant {
+    Text(String),
+    Number(f64),
+    Boolean(bool),
+}
+
+impl Constant {
+    fn of(tree: &IdedExpr) -> Option<Self> {
+        let Expr::Literal(literal) = &tree.expr else { return None };
+        Some(match literal {
+            LiteralValue::String(text) => Self::Text(text.inner().to_owned()),
+            LiteralValue::Boolean(value) => Self::Boolean(*value.inner()),
+            LiteralValue::Double(number) => Self::Number(*number.inner()),
+            LiteralValue::Int(number) => Self::Number(*number.inner() as f64),
+            LiteralValue::UInt(number) => Self::Number(*number.inner() as f64),
+            LiteralValue::Bytes(_) | LiteralValue::Null => return None,
+        })
+    }
+}
+
+impl fmt::Display for Constant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => write!(f, "'{text}'"),
+            Self::Number(number) => number.fmt(f),
+            Self::Boolean(value) => value.fmt(f),
+        }
+    }
 }
 
 type Path = Vec<String>;
 
 impl Reads {
     pub const fn new() -> Self {
-        Self { fields: BTreeMap::new(), whole: false, compared: false }
+        Self { fields: BTreeMap::new(), whole: false, compared: false, constants: Vec::new() }
     }
 
     pub fn field(&self, name: &str) -> Option<&Self> {
@@ -36,6 +78,10 @@ impl Reads {
 
     pub fn fields(&self) -> impl Iterator<Item = (&str, &Self)> {
         self.fields.iter().map(|(name, below)| (name.as_str(), below))
+    }
+
+    pub fn constants(&self) -> &[Compared] {
+        &self.constants
     }
 
     /// Every name in the tree.
@@ -161,6 +207,30 @@ impl<'a> Finder<'a> {
         Ok(paths)
     }
 
+    /// Gives the paths of both sides. Where one is a field itself, it notes the constants on the other.
+    fn compare(
+        &mut self,
+        operator: &str,
+        is_equality: bool,
+        left: &'a IdedExpr,
+        right: &'a IdedExpr,
+    ) -> Result<Vec<Path>, String> {
+        let (is_in, mut all) = (operator == operators::IN, Vec::new());
+        for (side, other, is_membership) in [(left, right, false), (right, left, is_in)] {
+            let paths = self.whole(side)?;
+            let others = match &other.expr {
+                Expr::List(list) if is_in && !is_membership => &list.elements,
+                _ => slice::from_ref(other),
+            };
+            if let (Expr::Select(_), [path]) = (&side.expr, paths.as_slice()) {
+                let compared = |constant| Compared { constant, is_equality, is_membership };
+                self.node(path).constants.extend(others.iter().filter_map(Constant::of).map(compared));
+            }
+            all.extend(paths);
+        }
+        Ok(all)
+    }
+
     fn call(&mut self, call: &'a CallExpr) -> Result<Vec<Path>, String> {
         match (call.func_name.as_str(), call.args.as_slice()) {
             (
@@ -170,13 +240,18 @@ impl<'a> Finder<'a> {
             (operators::INDEX, [operand, index]) => self.whole(index).and_then(|_| self.whole(operand)),
             (operators::CONDITIONAL, [test, yes, no]) => self.whole(test).and_then(|_| self.each([yes, no])),
             (operators::ADD, operands) => self.each(operands),
-            (operators::EQUALS | operators::NOT_EQUALS | operators::IN, operands) => {
-                self.each(operands)?
-                    .iter()
-                    .filter(|path| path.len() > 1)
-                    .for_each(|path| self.node(path).compared = true);
+            (operator @ (operators::EQUALS | operators::NOT_EQUALS | operators::IN), [left, right]) => {
+                let paths = self.compare(operator, true, left, right)?;
+                paths.iter().filter(|path| path.len() > 1).for_each(|path| self.node(path).compared = true);
                 Ok(Vec::new())
             }
+            (
+                operator @ (operators::LESS
+                | operators::LESS_EQUALS
+                | operators::GREATER
+                | operators::GREATER_EQUALS),
+                [left, right],
+            ) => self.compare(operator, false, left, right).map(|_| Vec::new()),
             (name, _)
                 if name.starts_with(char::is_alphabetic) && self.environment.function(name).is_none() =>
             {

@@ -27,17 +27,26 @@ pub enum Binding<'a> {
 }
 
 #[derive(Clone, Default)]
-pub struct Variables<'a>(Vec<(&'static str, Binding<'a>)>);
+pub struct Variables<'a> {
+    bound: Vec<(&'static str, Binding<'a>)>,
+    pub(super) is_strict: bool,
+}
 
 impl<'a> Variables<'a> {
     #[must_use]
     pub fn with(mut self, name: &'static str, binding: Binding<'a>) -> Self {
-        self.0.push((name, binding));
+        self.bound.push((name, binding));
         self
     }
 
+    /// Makes it an error to compare values of different types.
+    #[must_use]
+    pub fn strict(self) -> Self {
+        Self { is_strict: true, ..self }
+    }
+
     pub(super) fn bind(&self, reads: &Reads, context: &mut Context<'_, 'a>) {
-        for &(name, binding) in &self.0 {
+        for &(name, binding) in &self.bound {
             let Some(reads) = reads.field(name) else { continue };
             let value = match binding {
                 Binding::Plain(object) => Some(Types(None).object(object, None, reads)),

@@ -6,7 +6,7 @@ mod schema;
 mod write;
 
 pub use ontact_rdf::syntax::{json_within, nests_deeper};
-pub use read::{Node, Origin, Reader};
+pub use read::{Node, Origin, Reader, read_value};
 pub use scalar::{read_term, write_term};
 pub use schema::{result_schema, schema};
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,7 @@ use ontact_rdf::{Entity, Facts, Iri, Term, vocab::rdf};
 use serde_json::{Map, Value};
 
 use super::{Violation, child_path, read_term, write_term};
-use crate::{Class, Field, FieldKind, Snapshot, nearest};
+use crate::{Class, Field, FieldKind, Project, Snapshot, nearest};
 
 /// Enough to mend a request by, however many it has.
 const MAX_VIOLATIONS: usize = 100;
@@ -141,16 +141,20 @@ impl<'s> Reader<'s> {
         Some(term)
     }
 
-    /// A choice is matched by value, and one that is an IRI by its local name too.
     pub fn term(&self, field: &Field, value: &Value) -> Result<Term, String> {
-        let read = read_term(self.snapshot.project(), value, &field.kind, self.origin);
-        let chosen = |choice: &&Term| {
-            read.as_ref().is_ok_and(|term| term.same_value(choice))
-                || write_term(choice, None) == *value
-                || choice.as_iri().is_some_and(|iri| value.as_str() == Some(iri.local_name()))
-        };
-        field.choices.iter().find(chosen).cloned().map_or(read, Ok)
+        read_value(self.snapshot.project(), field, value, self.origin)
     }
+}
+
+/// A choice is matched by value, and one that is an IRI by its local name too.
+pub fn read_value(project: &Project, field: &Field, value: &Value, origin: Origin) -> Result<Term, String> {
+    let read = read_term(project, value, &field.kind, origin);
+    let chosen = |choice: &&Term| {
+        read.as_ref().is_ok_and(|term| term.same_value(choice))
+            || write_term(choice, None) == *value
+            || choice.as_iri().is_some_and(|iri| value.as_str() == Some(iri.local_name()))
+    };
+    field.choices.iter().find(chosen).cloned().map_or(read, Ok)
 }
 
 fn unknown(name: &str, class: &Class) -> String {

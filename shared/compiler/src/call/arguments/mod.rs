@@ -2,7 +2,7 @@
 
 mod slots;
 
-use ontact_model::{Argument, Encoding, Slot, Style, source::Source};
+use ontact_model::{Argument, Encoding, Slot, Style, json::Origin, source::Source};
 use ontact_openapi::{BodyKind, Location, Type, tree::Node, tree::Value};
 use ontact_rdf::{OrderedMap, OrderedSet};
 
@@ -12,7 +12,11 @@ use super::{
     route::Route,
     sources::{Scope, has_source, read_source},
 };
-use crate::report::{Place, Report};
+use crate::{
+    constants,
+    context::Bound,
+    report::{Place, Report},
+};
 
 struct Arguments<'c, 's, 'a> {
     route: Option<&'c Route<'a>>,
@@ -42,12 +46,15 @@ pub fn compile<'a>(call: &WrittenCall, route: Option<&Route<'a>>, scope: &Scope<
     arguments.compiled
 }
 
-/// The fields of a writeback, a match or a result, each named by a dotted path. No name is the whole value.
-pub fn fields(written: &[WrittenArgument], scope: &Scope) -> Vec<Argument> {
+/// The fields of a writeback, a match or a result, each named by a dotted path from `bound`. No name is the whole value.
+pub fn fields<'a>(written: &[WrittenArgument], bound: Bound<'a>, scope: &Scope<'_, 'a>) -> Vec<Argument> {
     let scope = Scope { is_kept: true, ..*scope };
     let mut arguments = Arguments::of(&[], false, None, &scope);
     for WrittenArgument { slot: (name, place), from } in written {
         let slot = if name.is_empty() { "body".into() } else { format!("body.{name}") };
+        let first = name.split('.').next().filter(|first| !first.is_empty());
+        let (field, earlier) =
+            (first.and_then(|first| scope.context.field(bound, first, place)), arguments.compiled.len());
         match from {
             Some((Given::Function(_), _)) => arguments.report.error(
                 place,
@@ -55,6 +62,13 @@ pub fn fields(written: &[WrittenArgument], scope: &Scope) -> Vec<Argument> {
                 "use a source or `${…}`",
             ),
             _ => arguments.add(&slot, place, from.as_ref().map(|(given, place)| (given, place))),
+        }
+        if let Some(field) = field.filter(|field| field.name == *name)
+            && let Some((Given::Value(node), place)) =
+                from.as_ref().filter(|_| arguments.compiled.len() == earlier + 1)
+            && let Some(Argument { source: Source::Constant(value), .. }) = arguments.compiled.last_mut()
+        {
+            constants::fit(node, value, field, Origin::System, place, scope.context);
         }
     }
     arguments.compiled
