@@ -109,6 +109,11 @@ fn a_listing_that_is_cut_short_or_goes_round_fails_and_removes_nothing(s: &Scene
             "listing_incomplete",
             "read already",
         ),
+        (
+            Fault::Rewrite(200, json!({"items": [], "more": false, "error": "busy"})),
+            "listing_incomplete",
+            "reports an error",
+        ),
         (Fault::Rewrite(200, json!({"more": false})), "unresolved", "items"),
         (Fault::Rewrite(200, json!({"items": [{"code": null}], "more": false})), "result_invalid", "code"),
     ] {

@@ -16,6 +16,7 @@ mod human;
 mod later_work;
 mod lock;
 mod mirror;
+mod mirrored;
 mod overtaken;
 mod pages;
 mod queries;

@@ -3,11 +3,11 @@
 
 use std::time::Duration;
 
-use ontact_model::{Action, Class, Paging, Saga, source::Scope};
+use ontact_model::{Action, Paging, Saga, source::Scope};
 use ontact_ports::{Time, graph::Change};
 use serde_json::{Map, Value};
 
-use super::{Driver, Flow, Halt, Step, astray, conclude::say, saga::sources, top};
+use super::{Driver, Flow, Halt, Step, astray, conclude::say, mirrored, saga::sources, top};
 use crate::{
     known::Known,
     provenance::Authorship,
@@ -61,33 +61,6 @@ fn following(
     }
 }
 
-/// An error that came with a 200 must not pass for a listing, or all that was mirrored would go.
-fn check_mirrored(class: &Class, response: &Value, records: &[Value]) -> Result<(), String> {
-    fn has_list(value: &Value, wanted: &impl Fn(&[Value]) -> bool) -> bool {
-        match value {
-            Value::Array(items) => wanted(items),
-            Value::Object(members) => members.values().any(|member| has_list(member, wanted)),
-            _ => false,
-        }
-    }
-    let keys = class.key.iter().filter_map(|key| class.field_for(key));
-    let lacks = |name: &str| {
-        records
-            .iter()
-            .any(|record| record.get(name).is_none_or(|key| key.as_array().is_some_and(Vec::is_empty)))
-    };
-    if let Some(key) = keys.map(|key| &key.name).find(|name| lacks(name)) {
-        return Err(format!("a record has no `{key}`"));
-    }
-    if records.len() <= 1
-        && !response.is_string()
-        && !has_list(response, &|items| items.is_empty() == records.is_empty())
-    {
-        return Err("its response holds no list of records".into());
-    }
-    Ok(())
-}
-
 impl Driver<'_> {
     /// `conclusion` is the page in hand, which has passed the contract.
     pub(super) async fn take_page(&mut self, action: &Action, saga: &Saga, conclusion: Conclusion) -> Step {
@@ -116,7 +89,14 @@ impl Driver<'_> {
         let next = following(step.call.page.as_ref(), response, listing, count)
             .map_err(|why| fail("listing_incomplete", why))?;
         if let Some(class) = saga.mirrors.as_ref().and_then(|class| self.snapshot.class(class)) {
-            check_mirrored(class, response, &output.results)
+            mirrored::check_page(class, response, &output.results)
+                .and_then(|()| {
+                    if next.is_none() {
+                        mirrored::check_end(step.call.page.as_ref(), response)
+                    } else {
+                        Ok(())
+                    }
+                })
                 .map_err(|why| fail("listing_incomplete", why))?;
         }
         if next.as_ref().is_some_and(|next| listing.has_had(next)) {
