@@ -148,6 +148,7 @@ fn only_a_signed_request_gets_an_answer(s: &Scene) {
     s.operator().post("/hooks/slack", challenge.clone()).refused(401, "unauthenticated");
     hook(s, "nobody", 0, "", &challenge).refused(404, "not_found");
     hook(s, "stripe", 0, "", &json!({})).refused(400, "malformed").says("no type");
+    hook(s, "stripe", 0, "", &json!({"type": "a", "event_id": "b"})).refused(400, "malformed").says("no id");
 }
 
 fn a_wait_outlasts_a_deployment_that_changes_it_and_a_crash(s: &Scene) {

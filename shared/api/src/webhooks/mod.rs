@@ -104,10 +104,13 @@ fn event(
         };
         value.map(|value| plain(&value))
     };
-    let kind = text(&webhook.kind, kinds).ok_or_else(|| {
-        Refusal::Malformed(format!("the event has no type; see `type` under [webhooks.{name}]"))
-    })?;
-    let id = text(&webhook.id, ids).unwrap_or_else(|| hex::encode(digest::digest(&digest::SHA256, body)));
+    let lacks = |key: &str| {
+        Refusal::Malformed(format!("the event has no {key}; see `{key}` under [webhooks.{name}]"))
+    };
+    let kind = text(&webhook.kind, kinds).ok_or_else(|| lacks("type"))?;
+    // A redelivery's body may differ, so its hash must not stand in for an `id` that was misspelt.
+    let hash = || webhook.id.is_none().then(|| hex::encode(digest::digest(&digest::SHA256, body)));
+    let id = text(&webhook.id, ids).or_else(hash).ok_or_else(|| lacks("id"))?;
     let data = match &webhook.data {
         Some(source) => Scope::local(source, &locals),
         None => locals.remove("event"),
