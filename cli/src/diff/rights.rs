@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ontact_model::{
-    Action, Approval, Call, Handler, Returns, Saga, Snapshot, dispatch::lineage, source::Source,
+    Action, Approval, Call, Handler, Returns, Saga, Snapshot,
+    dispatch::{family, lineage, root},
+    source::Source,
 };
 
 use super::{Comparison, added, differ};
@@ -33,10 +35,16 @@ fn beyond(more: &Allowed, less: &Allowed) -> Vec<String> {
         .collect()
 }
 
-/// The requests that it can make, and the secrets that it sends, in words.
-fn reach(saga: &Saga) -> BTreeSet<String> {
-    let mut reached = BTreeSet::new();
-    for Call { system, method, path, arguments, .. } in saga.calls() {
+fn has_rules(action: &Action) -> bool {
+    !action.policy.is_empty() || action.approval.is_some()
+}
+
+/// The actions that it can call, the requests that it can make, and the secrets that it sends, in words.
+fn reach(snapshot: &Snapshot, action: &Action) -> BTreeSet<String> {
+    let callees = action.handler.iter().flat_map(Handler::callees);
+    let mut reached: BTreeSet<_> =
+        callees.map(|callee| format!("calls {}", snapshot.project().compact(callee))).collect();
+    for Call { system, method, path, arguments, .. } in action.saga().into_iter().flat_map(Saga::calls) {
         reached.insert(format!("calls {method} {path} on {system}"));
         for argument in arguments.iter().filter(|argument| matches!(argument.source, Source::Secret(_))) {
             reached.insert(format!("sends {} to {system}", argument.source));
@@ -66,18 +74,13 @@ impl Comparison<'_> {
                     self.widens(format!("max_targets rises from {} to {}", old.max_targets, new.max_targets));
                 }
             }
-            (Some(old), None)
-                if old.parent.is_some() && (!old.policy.is_empty() || old.approval.is_some()) =>
-            {
+            (Some(old), None) if old.parent.is_some() && has_rules(old) => {
                 self.widens("its subjects now need only what its parent asks");
             }
             (None, Some(new)) => {
                 let rules = beyond(&allowed(new), &Allowed::new());
                 match (&new.parent, rules.is_empty()) {
-                    (Some(parent), _)
-                        if self.old.action(parent).is_some()
-                            && (!rules.is_empty() || new.approval.is_some()) =>
-                    {
+                    (Some(parent), _) if self.old.action(parent).is_some() && has_rules(new) => {
                         self.breaks(format!(
                             "it is a new overload of {}, with rules of its own",
                             self.new.project().compact(parent)
@@ -87,8 +90,35 @@ impl Comparison<'_> {
                     _ => self.other("it is new"),
                 }
                 grants(new).iter().for_each(|role| self.widens(format!("its handler acts as `{role}`")));
+                if let Some(root) = self.old.action(&root(self.new, new).iri) {
+                    let before = family(self.old, root).flat_map(|other| reach(self.old, other)).collect();
+                    reach(self.new, new)
+                        .difference(&before)
+                        .for_each(|reached| self.widens(format!("it {reached}")));
+                }
             }
             _ => {}
+        }
+        if let (old, Some(new)) = pair
+            && old.is_none_or(|old| old.subject != new.subject)
+        {
+            self.displaced(new);
+        }
+    }
+
+    /// An overload takes its subjects from any that is less specific, whose rules hold only if it is a parent.
+    fn displaced(&mut self, new: &Action) {
+        let (before, after) = (self.old, self.new);
+        let is_narrower = |other: &Action| {
+            new.subject
+                .as_ref()
+                .zip(other.subject.as_ref())
+                .is_some_and(|(own, other)| after.is_a(own, other))
+        };
+        let others = family(after, new)
+            .filter(|other| lineage(after, new).all(|own| own.iri != other.iri) && is_narrower(other));
+        for other in others.filter(|other| before.action(&other.iri).is_some_and(has_rules)) {
+            self.widens(format!("its subjects no longer need what {} asks", other.name));
         }
     }
 
@@ -148,6 +178,8 @@ impl Comparison<'_> {
         }
         added(grants(old), grants(new))
             .for_each(|role| self.widens(format!("its handler now acts as `{role}`")));
+        let (before, after) = (reach(self.old, old), reach(self.new, new));
+        after.difference(&before).for_each(|reached| self.widens(format!("it now {reached}")));
         match (&old.handler, &new.handler) {
             (Some(Handler::Human(old)), Some(Handler::Human(new))) => {
                 self.answerers("answer", (&old.assignees, &new.assignees), "the person who started the run");
@@ -161,8 +193,6 @@ impl Comparison<'_> {
                 {
                     self.breaks(format!("step {} can no longer be undone", step.name));
                 }
-                let [before, after] = [old, new].map(reach);
-                after.difference(&before).for_each(|reached| self.widens(format!("it now {reached}")));
                 for step in &old.steps {
                     let Some(kept) = new.steps.iter().find(|kept| kept.name == step.name) else { continue };
                     for path in step.call.redact.iter().filter(|path| !kept.call.redact.contains(path)) {

@@ -149,6 +149,28 @@ fn a_change_to_a_script_with_grants_or_the_loss_of_an_overload_widens() {
 }
 
 #[test]
+fn a_new_overload_widens_if_it_escapes_the_rules_of_another_or_makes_a_new_call() {
+    let model = Project::of(&FACILITIES).read("model/electrical.ttl");
+    let narrower = r#"
+        electrical:Lamp a owl:Class ; rdfs:subClassOf electrical:ElectricalWorkOrder .
+        electrical:Change a rars-act:Action ; rars-act:overloads wo:DispatchWorkOrder ; rars-act:subjectScheme electrical:Lamp ;
+            rars-act:handler [ a rars-act:ServiceIntegration ; rars-act:service "facilities" ;
+                rars-act:requestTemplate [ ontact:operationId "dispatchCrew" ; ontact:argument
+                    [ ontact:slot "body.workOrderId" ; ontact:from "$secret.key" ] ,
+                    [ ontact:slot "body.priority" ; ontact:from "$params.priority" ] ,
+                    [ ontact:slot "body.approvedBy" ; ontact:from "$params.approvedBy" ] ] ;
+                rars-act:responseTemplate wo:DispatchMapping , wo:StatusMapping ] ."#;
+    let after = Project::of(&FACILITIES).write("model/electrical.ttl", &(model + narrower));
+    assert_eq!(
+        changes(&Project::of(&FACILITIES), &after)[..2],
+        [
+            "widens electrical:Change: it sends $secret.key to facilities",
+            "widens electrical:Change: its subjects no longer need what electrical:DispatchWorkOrder asks"
+        ]
+    );
+}
+
+#[test]
 fn losing_an_undo_breaks() {
     let action = STARTER.file(ACTION).unwrap();
     let undo = &action[action.find("    compensation:").unwrap()..action.find("writeback_property").unwrap()];
