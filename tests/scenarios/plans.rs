@@ -78,8 +78,8 @@ fn targets_are_chosen_by_subject_key_or_sparql(s: &Scene) {
 fn every_filter_op_selects_what_it_says(s: &Scene) {
     let [a, b, c] = &s.items();
     a.set(&format!("lab:size 2 ; lab:colour 'dark red' ; lab:twin <{}>", c.iri));
-    b.set("lab:size 9 ; lab:colour 'red' ; a lab:Glass");
-    c.set("lab:size 10");
+    b.set("lab:size 9 ; lab:tag 'new', 'urgent' ; lab:colour 'red' ; a lab:Glass");
+    c.set("lab:size 10 ; lab:tag 'new'");
     s.item_of("lab:Unrelated").set(&format!("lab:colour 'red' ; lab:twin <{}>", c.iri));
     for (property, op, value, expected) in [
         ("size", "=", json!(9), &[b][..]),
@@ -97,6 +97,8 @@ fn every_filter_op_selects_what_it_says(s: &Scene) {
         ("colour", "is_null", Value::Null, &[c]),
         ("colour", "not_null", Value::Null, &[a, b]),
         ("colour", "=", json!("red\" || \"a\" = \"a"), &[]),
+        ("tag", "=", json!("urgent"), &[b]),
+        ("tag", "!=", json!("urgent"), &[c]),
         ("twin", "=", json!(c.iri), &[a]),
         ("twin.size", "=", json!(10), &[a]),
         ("colour", "=", json!("red"), &[b]),
@@ -124,6 +126,7 @@ fn a_filter_that_cannot_be_read_is_refused(s: &Scene) {
         ("size", "~", "1", "starts_with"),
         ("size", "=", "big", "value"),
         ("state", "!=", "closed", "CLOSED"),
+        ("colour", "is_null", "false", "not_null"),
     ] {
         filtered(s, &reader(s), json!({"property": property, "op": op, "value": value}))
             .refused(422, "invalid_payload")

@@ -24,12 +24,16 @@ pub fn condition(written: &str) -> Result<Value, String> {
             .map_err(|_| format!("{value} is not one quoted value or one list; {ONE_AT_A_TIME}"))?
             .root
             .to_json()
-    } else if value.contains(['=', '<', '>'])
+    } else if value.contains(['=', '<', '>', ','])
         || value.contains("&&")
         || value.contains("||")
         || (value.contains(' ') && value.split(' ').any(joins))
     {
         return Err(ONE_AT_A_TIME.into());
+    } else if value.eq_ignore_ascii_case("null") {
+        return Err(format!(
+            "write '{property} is_null' or '{property} not_null', or put the text in quotes"
+        ));
     } else {
         json!(value)
     };
@@ -69,13 +73,9 @@ mod tests {
 
     #[test]
     fn a_second_condition_is_never_taken_for_part_of_a_value() {
-        for written in [
-            "a != X && b < 3",
-            "a != 1 AND b is_null",
-            "a != 'X' and b != 'Y'",
-            "a != 1, b = 2",
-            "a in [1] || b",
-        ] {
+        for written in
+            ["a != X && b < 3", "a != 1 AND b is_null", "a != 'X' and b != 'Y'", "a != 1, 2", "a in [1] || b"]
+        {
             assert!(condition(written).unwrap_err().contains("its own --filter"), "{written}");
         }
     }

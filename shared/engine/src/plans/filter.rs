@@ -27,7 +27,7 @@ pub struct Condition {
     pub value: Value,
 }
 
-/// Selects the instances of `class` for which every condition holds of at least one value.
+/// Selects the instances of `class` for which every condition holds of at least one value, or for `!=` of all.
 pub(super) fn query(snapshot: &Snapshot, class: &Class, conditions: &[Condition]) -> Result<String, Refusal> {
     if conditions.len() > MAX_CONDITIONS {
         return Err(Refusal::TooLarge(format!("a filter has at most {MAX_CONDITIONS} conditions")));
@@ -96,9 +96,12 @@ impl<'s> Test<'s> {
             }
         };
         let text = || value.as_str().map(Term::string).ok_or(("value", "must be a string".to_owned()));
-        let mut exactly = Vec::new();
+        let (mut exactly, is_list) = (Vec::new(), path.iter().any(|field| !field.single));
         let expression = match op.as_str() {
-            "is_null" | "not_null" => None,
+            "is_null" | "not_null" if value.is_null() || *value == "" || *value == true => None,
+            "is_null" | "not_null" => {
+                return Err(("value", "must be left out; the opposites are is_null and not_null".into()));
+            }
             "=" | "in" => {
                 let members = if op == "=" {
                     Some(slice::from_ref(value))
@@ -112,6 +115,7 @@ impl<'s> Test<'s> {
                     exactly.iter().map(Term::to_string).collect::<Vec<_>>().join(", ")
                 ))
             }
+            "!=" if is_list => Some(format!("?value = {}", choice(value)?)),
             "!=" => Some(format!("?value != {}", choice(value)?)),
             ">" | ">=" | "<" | "<=" => Some(format!("?value {op} {}", term(value)?)),
             "contains" => Some(format!("CONTAINS(STR(?value), {})", text()?)),
@@ -126,7 +130,7 @@ impl<'s> Test<'s> {
         if !exactly.iter().all(|term| term.as_iri().is_some() || *term == Term::string(term.text())) {
             exactly.clear();
         }
-        Ok(Self { path, expression, negated: op == "is_null", exactly })
+        Ok(Self { path, expression, negated: op == "is_null" || (op == "!=" && is_list), exactly })
     }
 
     fn lookup(&self) -> String {
@@ -135,14 +139,20 @@ impl<'s> Test<'s> {
         format!("VALUES ?given {{ {terms}}} ?target {} ?given .", steps.join("/"))
     }
 
+    /// Only `is_null` holds where there is no value.
+    fn filter(&self) -> String {
+        let any = (self.negated && self.expression.is_some()).then(|| self.exists(None, false));
+        any.unwrap_or_default() + &self.exists(self.expression.as_deref(), self.negated)
+    }
+
     /// Each link has an EXISTS of its own. Some stores don't order the joins within one, and joins outside would
     /// multiply the rows of fields that have several values.
-    fn filter(&self) -> String {
-        let mut inner = self.expression.as_ref().map(|test| format!("FILTER({test})")).unwrap_or_default();
+    fn exists(&self, expression: Option<&str>, negated: bool) -> String {
+        let mut inner = expression.map(|test| format!("FILTER({test})")).unwrap_or_default();
         let mut to = "?value".to_owned();
         for (number, field) in self.path.iter().enumerate().rev() {
             let from = if number == 0 { "?target".into() } else { format!("?link{number}") };
-            let not = if number == 0 && self.negated { "NOT " } else { "" };
+            let not = if number == 0 && negated { "NOT " } else { "" };
             inner = format!("\nFILTER {not}EXISTS {{ {from} <{}> {to} {inner} }}", field.property);
             to = from;
         }
