@@ -49,6 +49,15 @@ impl Datatype {
         *self == Self::Double || matches!(self, Self::Other(iri) if *iri == xsd::FLOAT)
     }
 
+    /// A date, or a date and time.
+    pub fn is_moment(&self) -> bool {
+        matches!(self.xsd_name(), Some("date" | "dateTime" | "dateTimeStamp"))
+    }
+
+    pub fn is_duration(&self) -> bool {
+        matches!(self.xsd_name(), Some("duration" | "dayTimeDuration"))
+    }
+
     pub fn is_numeric(&self) -> bool {
         *self == Self::Decimal || self.is_integer() || self.is_floating()
     }

@@ -165,13 +165,12 @@ impl Manifest {
         }
     }
 
-    /// `None` if a mistake hides it. It serves actions of every class, so its fields can't be checked.
+    /// `None` if a mistake hides it.
     pub fn default_policy(&self, context: &Context) -> Option<Vec<Rule>> {
         let report = context.report;
         self.table.as_ref()?;
         let rules = self.access(report).map(|fields| fields.list("default_policy")).unwrap_or_default();
-        let when =
-            |item: Item| condition::parse(item.text()?, &condition::POLICY_VARIABLES, &item.place(), report);
+        let when = |item: Item| condition::by_default(item.text()?, &item.place(), context);
         rules.into_iter().map(|rule| action::rule(rule, when)).collect::<Vec<_>>().into_iter().collect()
     }
 

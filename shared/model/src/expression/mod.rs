@@ -1,8 +1,8 @@
 //! CEL conditions and values. A missing value is an error rather than null, and arithmetic on decimals is exact.
 
+mod equality;
 mod number;
 mod reads;
-mod strict;
 mod values;
 
 use std::{
@@ -29,7 +29,7 @@ const MAX_LENGTH: usize = 4096;
 static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut environment = Env::stdlib();
     number::declare(&mut environment);
-    strict::declare(&mut environment);
+    equality::declare(&mut environment);
     Arc::new(environment)
 });
 
@@ -45,7 +45,8 @@ pub struct Expression {
 #[derive(Clone)]
 struct Parsed {
     tree: IdedExpr,
-    strict: OnceLock<IdedExpr>,
+    /// The tree with strict equality, and with tolerant.
+    runnable: [OnceLock<IdedExpr>; 2],
     reads: Reads,
     doubles: Vec<f64>,
 }
@@ -64,7 +65,7 @@ fn parse(text: &str) -> Result<Box<Parsed>, String> {
     let reads = Reads::of(&tree, &ENVIRONMENT)?;
     let mut doubles = Vec::new();
     number::make_exact(&mut tree, &mut doubles);
-    Ok(Box::new(Parsed { tree, strict: OnceLock::new(), reads, doubles }))
+    Ok(Box::new(Parsed { tree, runnable: Default::default(), reads, doubles }))
 }
 
 /// The expressions directly within one, without those that a macro adds to steer its loop.
@@ -118,20 +119,19 @@ impl Expression {
         variables: &Variables<'_>,
         read: impl Fn(&dyn Val) -> Result<T, String>,
     ) -> Result<T, String> {
-        let Parsed { tree, strict, reads, .. } = self.parsed()?;
-        let make_strict = || {
+        let Parsed { tree, runnable: [strict, tolerant], reads, .. } = self.parsed()?;
+        let tree = if variables.is_strict { strict } else { tolerant }.get_or_init(|| {
             let mut tree = tree.clone();
-            strict::make_strict(&mut tree);
+            equality::take_over(&mut tree, variables.is_strict);
             tree
-        };
-        let tree = if variables.is_strict { strict.get_or_init(make_strict) } else { tree };
+        });
         let mut context = Context::with_env(ENVIRONMENT.clone());
         variables.bind(reads, &mut context);
         match Value::resolve_val(tree, &context) {
             Ok(value) => read(value.as_ref()),
             Err(ExecutionError::NoSuchKey(name)) => Err(format!("{name} has no value")),
             Err(ExecutionError::UndeclaredReference(name)) => Err(format!("there is no {name}")),
-            Err(error) if strict::is_refusal(&error) => {
+            Err(error) if equality::is_refusal(&error) => {
                 Err("it compares values of different types, such as text and a number".into())
             }
             // The other errors can quote values, which the caller may have no right to read.
@@ -204,21 +204,31 @@ mod tests {
         let params =
             serde_json::from_str(r#"{"id": "7", "n": 7, "tags": ["a"], "none": [], "by": {"a": 1}}"#)
                 .unwrap();
-        let lenient = Variables::default().with("params", Binding::Plain(&params));
-        let strictly = |text| Expression::parse(text).unwrap().test(&lenient.clone().strict());
+        let variables = Variables::default().with("params", Binding::Plain(&params));
+        let strictly = |text| Expression::parse(text).unwrap().test(&variables.clone().strict());
         for text in [
             "params.id != params.n",
             "params.tags != 'a'",
             "!(params.n in ['7'])",
             "params.tags.all(tag, !(tag == true))",
         ] {
-            assert_eq!(Expression::parse(text).unwrap().test(&lenient), Ok(true));
             assert!(strictly(text).unwrap_err().contains("different types"), "{text}");
         }
         let alike = "params.n == 7.0 && params.n != 8u && params.id != null && params.n in ['a', 7] && 'a' in params.by \
             && !('a' in params.none) && params.tags == ['a'] && type(params.id) == string && string(params.n) == params.id \
             && params.n + 1e-30 != 7";
         assert_eq!(strictly(alike), Ok(true));
+    }
+
+    #[test]
+    fn elsewhere_a_text_equals_the_number_or_boolean_that_it_spells() {
+        let params = r#"{"code": "402", "sum": "10.50", "ok": "false", "id": "007", "n": 7, "error": "E1"}"#;
+        for text in [
+            "params.code == 402 && params.code in [401, 402] && params.sum == 10.5 && params.ok == false",
+            "params.n == '7' && params.id != 7 && params.sum != '10.5' && params.error != 0 && params.ok != true",
+        ] {
+            assert_eq!(test(text, params), Ok(true), "{text}");
+        }
     }
 
     #[test]

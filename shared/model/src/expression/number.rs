@@ -51,6 +51,12 @@ pub(super) fn is_number(value: &dyn Val) -> bool {
         || value.downcast_ref::<Exact>().is_some()
 }
 
+/// Whether the text is that number as JSON may write it, so `7.0` but not `007`.
+pub(super) fn is_spelt(number: &dyn Val, text: &str) -> bool {
+    let spelt = text.parse().ok().and_then(|spelt| from_json(&spelt, false));
+    spelt.zip(Exact::of(number)).is_some_and(|(spelt, number)| number.equals(spelt.as_ref()))
+}
+
 impl Exact {
     fn of(value: &dyn Val) -> Option<Self> {
         if let Some(integer) = value.downcast_ref::<CelInt>() {

@@ -135,11 +135,24 @@ impl Reads {
     }
 }
 
+/// `a.b`, or `a['b']`.
+fn is_field(tree: &IdedExpr) -> bool {
+    match &tree.expr {
+        Expr::Select(select) => !select.test,
+        Expr::Call(call) => {
+            call.func_name == operators::INDEX
+                && matches!(call.args.last().and_then(Constant::of), Some(Constant::Text(_)))
+        }
+        _ => false,
+    }
+}
+
 struct Finder<'a> {
     environment: &'a Env,
     reads: Reads,
-    /// The comprehension variables in scope, each with the paths that its values come from.
-    aliases: Vec<(&'a str, Vec<Path>)>,
+    /// The comprehension variables in scope, each with the paths that its values come from, and whether it ranges
+    /// over a field itself.
+    aliases: Vec<(&'a str, Vec<Path>, bool)>,
     depth: u16,
 }
 
@@ -161,8 +174,8 @@ impl<'a> Finder<'a> {
             return Err(format!("it nests more than {MAX_NESTING} deep"));
         }
         let paths = match &tree.expr {
-            Expr::Ident(name) => match self.aliases.iter().rev().find(|(alias, _)| alias == name) {
-                Some((_, paths)) => paths.clone(),
+            Expr::Ident(name) => match self.aliases.iter().rev().find(|(alias, ..)| alias == name) {
+                Some((_, paths, _)) => paths.clone(),
                 None if TYPES.contains(&name.as_str()) => Vec::new(),
                 None => vec![vec![name.clone()]],
             },
@@ -182,7 +195,10 @@ impl<'a> Finder<'a> {
             }
             Expr::Comprehension(fold) => {
                 let (outer, range) = (self.aliases.len(), self.whole(&fold.iter_range)?);
-                self.aliases.extend([(fold.iter_var.as_str(), range), (fold.accu_var.as_str(), Vec::new())]);
+                self.aliases.extend([
+                    (fold.iter_var.as_str(), range, is_field(&fold.iter_range)),
+                    (fold.accu_var.as_str(), Vec::new(), false),
+                ]);
                 let paths = self.each([&fold.accu_init, &fold.loop_cond, &fold.loop_step, &fold.result])?;
                 self.aliases.truncate(outer);
                 paths
@@ -207,6 +223,24 @@ impl<'a> Finder<'a> {
         Ok(paths)
     }
 
+    /// Whether it is one of a field's values.
+    fn is_member(&self, tree: &IdedExpr) -> bool {
+        match &tree.expr {
+            Expr::Ident(name) => self
+                .aliases
+                .iter()
+                .rev()
+                .find(|(alias, ..)| alias == name)
+                .is_some_and(|(.., is_direct)| *is_direct),
+            Expr::Call(call) => {
+                call.func_name == operators::INDEX
+                    && !is_field(tree)
+                    && call.args.first().is_some_and(is_field)
+            }
+            _ => false,
+        }
+    }
+
     /// Gives the paths of both sides. Where one is a field itself, it notes the constants on the other.
     fn compare(
         &mut self,
@@ -222,7 +256,11 @@ impl<'a> Finder<'a> {
                 Expr::List(list) if is_in && !is_membership => &list.elements,
                 _ => slice::from_ref(other),
             };
-            if let (Expr::Select(_), [path]) = (&side.expr, paths.as_slice()) {
+            let is_member = !is_membership && self.is_member(side);
+            if let [path] = paths.as_slice()
+                && (is_member || is_field(side))
+            {
+                let is_membership = is_membership || is_member;
                 let compared = |constant| Compared { constant, is_equality, is_membership };
                 self.node(path).constants.extend(others.iter().filter_map(Constant::of).map(compared));
             }

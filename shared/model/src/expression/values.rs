@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use cel_interpreter::{
     Context,
     common::{
-        types::{CelBool, CelList, CelMap, CelMapKey, CelString, CelTimestamp},
+        types::{CelBool, CelDuration, CelList, CelMap, CelMapKey, CelString, CelTimestamp},
         value::Val,
     },
 };
-use chrono::DateTime;
-use ontact_rdf::Datatype;
+use chrono::{DateTime, TimeDelta};
+use oxsdatatypes::{DayTimeDuration, Double};
 use serde_json::{Map, Value};
 
 use super::{Reads, number};
@@ -20,7 +20,7 @@ use crate::{Class, Field, FieldKind, Snapshot};
 pub enum Binding<'a> {
     Plain(&'a Map<String, Value>),
     Any(&'a Value),
-    /// An instance of a class, whose dates become timestamps.
+    /// An instance of a class, whose dates and durations become CEL's.
     Typed(&'a Map<String, Value>, Option<&'a Class>, &'a Snapshot),
     /// In microseconds since 1970.
     Time(i64),
@@ -102,11 +102,18 @@ impl<'a> Types<'a> {
             // The graph holds several values where the shape allows one, so no verdict on it can be trusted.
             Value::Array(_) if field.is_some_and(|field| field.single) => return None,
             Value::Array(members) => boxed(CelList::from(
-                members.iter().filter_map(|member| self.value(member, field, reads)).collect::<Vec<_>>(),
+                members
+                    .iter()
+                    .filter(|member| !member.is_null())
+                    .map(|member| self.value(member, field, reads))
+                    .collect::<Option<Vec<_>>>()?,
             )),
             Value::String(text) => match kind {
-                Some(FieldKind::Literal(Datatype::Date | Datatype::DateTime)) => {
+                Some(FieldKind::Literal(datatype)) if datatype.is_moment() => {
                     boxed(CelTimestamp::from(instant(text)?))
+                }
+                Some(FieldKind::Literal(datatype)) if datatype.is_duration() => {
+                    boxed(CelDuration::from(length(text)?))
                 }
                 _ => boxed(CelString::from(text.as_str())),
             },
@@ -130,6 +137,12 @@ fn instant(text: &str) -> Option<DateTime<chrono::FixedOffset>> {
     let midnight = if rest.starts_with('T') { "" } else { "T00:00:00" };
     let zone = if rest.contains(['Z', '+', '-']) { "" } else { "Z" };
     DateTime::parse_from_rfc3339(&format!("{date}{midnight}{rest}{zone}")).ok()
+}
+
+/// `None` if it has months or years, whose lengths vary.
+fn length(text: &str) -> Option<TimeDelta> {
+    let seconds = f64::from(Double::from(text.parse::<DayTimeDuration>().ok()?.as_seconds()));
+    Some(TimeDelta::microseconds((seconds * 1e6).round() as i64))
 }
 
 pub(super) fn to_json(value: &dyn Val) -> Option<Value> {
