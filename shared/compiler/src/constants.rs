@@ -64,7 +64,11 @@ pub fn misfit(compared: &Compared, field: &Field, project: &Project) -> Option<M
             "a time",
             "write it as timestamp('2030-01-31T00:00:00Z'); a date is its first moment in UTC".into(),
         ),
-        (FieldKind::Literal(datatype), _) if datatype.is_duration() => {
+        (FieldKind::Literal(datatype), _) if datatype.is_calendar_duration() && !compared.is_equality => (
+            "a duration that may have months",
+            "compare it with `==`, or make it an xsd:dayTimeDuration".into(),
+        ),
+        (FieldKind::Literal(datatype), _) if datatype.is_fixed_duration() => {
             ("a duration", "write it as duration('36h')".into())
         }
         (FieldKind::Literal(Datatype::Boolean), Constant::Boolean(_)) => return None,

@@ -54,8 +54,13 @@ impl Datatype {
         matches!(self.xsd_name(), Some("date" | "dateTime" | "dateTimeStamp"))
     }
 
-    pub fn is_duration(&self) -> bool {
-        matches!(self.xsd_name(), Some("duration" | "dayTimeDuration"))
+    pub fn is_fixed_duration(&self) -> bool {
+        self.xsd_name() == Some("dayTimeDuration")
+    }
+
+    /// It may have months and years, whose lengths vary.
+    pub fn is_calendar_duration(&self) -> bool {
+        matches!(self.xsd_name(), Some("duration" | "yearMonthDuration"))
     }
 
     pub fn is_numeric(&self) -> bool {

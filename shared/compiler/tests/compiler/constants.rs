@@ -63,14 +63,24 @@ fn the_default_policy_is_held_against_the_classes_that_it_serves() {
 
 #[test]
 fn times_and_durations_are_compared_by_value_and_never_as_text() {
-    let model = "[] sh:targetClass :Order ; sh:property [ sh:path :loan ; sh:datatype xsd:duration ; sh:maxCount 1 ] ,
+    let model = "[] sh:targetClass :Order ; sh:property [ sh:path :loan ; sh:datatype xsd:dayTimeDuration ; sh:maxCount 1 ] ,
+        [ sh:path :term ; sh:datatype xsd:duration ; sh:maxCount 1 ] ,
         [ sh:path :seen ; sh:datatype xsd:dateTimeStamp ] .";
-    let said =
-        errors(&[("actions/hold.yaml", &with_rules(&["target.loan > 'P5D'"])), ("model/more.ttl", model)]);
-    assert!(said.contains("`loan` is a duration"), "{said}");
+    let said = errors(&[
+        (
+            "actions/hold.yaml",
+            &with_rules(&["target.loan > 'P5D' || target.term > 'P1M' || target.term == 'P1Y'"]),
+        ),
+        ("model/more.ttl", model),
+    ]);
+    assert!(
+        said.contains("`loan` is a duration")
+            && said.contains("may have months")
+            && said.contains("2 errors"),
+        "{said}"
+    );
 
-    let when =
-        "target.loan > duration('120h') && target.seen.exists(at, at > timestamp('2027-01-02T00:00:00Z'))";
+    let when = "has(target.loan) && target.loan > duration('120h') && target.seen.exists(at, at > timestamp('2027-01-02T00:00:00Z'))";
     let folder = project(&[("actions/hold.yaml", &with_rules(&[when])), ("model/more.ttl", model)]);
     let snapshot = Snapshot::from_definitions(&compiled(folder.path()).definitions).unwrap();
     let action = snapshot.actions_named("Order.hold")[0];

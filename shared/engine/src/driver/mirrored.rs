@@ -7,11 +7,8 @@ use serde_json::Value;
 /// The usual names, in lower case and without punctuation.
 const ERRORS: [&str; 4] = ["error", "errors", "errorcode", "errormessage"];
 const SUCCESSES: [&str; 2] = ["ok", "success"];
-const SEQUELS: [&str; 13] = [
-    "more",
-    "hasmore",
-    "hasnext",
-    "hasnextpage",
+const MORE: [&str; 4] = ["more", "hasmore", "hasnext", "hasnextpage"];
+const CURSORS: [&str; 9] = [
     "next",
     "nextcursor",
     "nextlink",
@@ -32,7 +29,9 @@ fn is_set(value: &Value) -> bool {
         Value::Null => false,
         Value::Bool(flag) => *flag,
         Value::Number(number) => number.as_i64().is_none_or(|number| number > 0),
-        Value::String(text) => !["", "0", "false"].contains(&text.as_str()),
+        Value::String(text) => {
+            !["", "0", "false", "none", "ok", "success"].contains(&text.to_ascii_lowercase().as_str())
+        }
         Value::Array(members) => !members.is_empty(),
         Value::Object(members) => members.values().any(is_set),
     }
@@ -82,8 +81,10 @@ pub(super) fn check_end(paging: Option<&Paging>, response: &Value) -> Result<(),
         Some(Paging::Cursor(cursor)) => cursor.more.is_some(),
         other => other.is_some(),
     };
-    let mut near = members(response).chain(members(response).flat_map(|(_, inner)| members(inner)));
-    match near.find(|(key, value)| !is_stated && is_one_of(&SEQUELS, key) && is_set(value)) {
+    let near = || members(response).chain(members(response).flat_map(|(_, inner)| members(inner)));
+    let says = near().find(|(key, _)| is_one_of(&MORE, key));
+    let says = says.or_else(|| near().find(|(key, value)| is_one_of(&CURSORS, key) && is_set(value)));
+    match says.filter(|(_, value)| !is_stated && is_set(value)) {
         Some((key, _)) => {
             Err(format!("its `{key}` says that there is more; mend the step's `page`, or give it a `while`"))
         }
@@ -107,7 +108,8 @@ mod tests {
             assert!(check_end(None, &response).is_err(), "{response}");
             assert_eq!(check_end(Some(&Paging::Link), &response), Ok(()));
         }
-        let last = json!({"has_more": false, "next": null, "nextSyncToken": "s", "data": [{"next": 1}], "next_page": -1});
+        let last = json!({"next": null, "nextSyncToken": "s", "data": [{"next": 1}], "next_page": -1});
         assert_eq!(check_end(None, &last), Ok(()));
+        assert_eq!(check_end(None, &json!({"links": {"next": "u"}, "meta": {"has_more": false}})), Ok(()));
     }
 }

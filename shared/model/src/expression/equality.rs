@@ -13,7 +13,7 @@ use cel_interpreter::{
     },
 };
 
-use super::{number, parts};
+use super::{number, parts, unreadable::Unreadable};
 
 /// The functions for `==` and for `in`. No author can write these names.
 const STRICT: [&str; 2] = ["@equal", "@among"];
@@ -44,7 +44,17 @@ fn spells(text: &dyn Val, value: &dyn Val) -> bool {
     }
 }
 
+fn check_readable<'a, 'v: 'a>(
+    values: impl IntoIterator<Item = &'a (dyn Val + 'v)>,
+) -> Result<(), ExecutionError> {
+    match values.into_iter().any(|value| value.downcast_ref::<Unreadable>().is_some()) {
+        true => Err(ExecutionError::function_error(TOLERANT[0], "unreadable")),
+        false => Ok(()),
+    }
+}
+
 fn are_equal<const IS_STRICT: bool>(this: &dyn Val, that: &dyn Val) -> Result<bool, ExecutionError> {
+    check_readable([this, that])?;
     match are_comparable(this, that) {
         true => Ok(this.equals(that)),
         false if IS_STRICT => Err(unlike()),
@@ -65,6 +75,7 @@ fn among<'b, 'v, const IS_STRICT: bool>(arguments: Vec<CowVal<'b, 'v>>) -> Outco
         None => container.as_container().ok_or_else(unlike)?.contains(value)?,
         Some([]) => false,
         Some(members) => {
+            check_readable(members.iter().map(AsRef::as_ref).chain([value]))?;
             let verdicts =
                 members.iter().filter_map(|member| are_equal::<IS_STRICT>(value, member.as_ref()).ok());
             verdicts.max().ok_or_else(unlike)?

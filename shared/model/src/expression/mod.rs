@@ -3,6 +3,7 @@
 mod equality;
 mod number;
 mod reads;
+mod unreadable;
 mod values;
 
 use std::{
@@ -229,6 +230,19 @@ mod tests {
         ] {
             assert_eq!(test(text, params), Ok(true), "{text}");
         }
+    }
+
+    #[test]
+    fn a_value_that_cannot_be_read_is_there_and_is_an_error_to_use() {
+        let params = r#"{"n": 1e9999, "all": [1, 1e9999]}"#;
+        assert_eq!(test("has(params.n) && size(params.all) == 2", params), Ok(true));
+        for text in
+            ["params.n > 1", "1 < params.n", "params.n != 1", "2 in params.all", "params.all.all(n, n < 2)"]
+        {
+            assert!(test(text, params).is_err(), "{text}");
+        }
+        let value = |text| Expression::parse(text).unwrap().value(&Variables::default());
+        assert_eq!(value("duration('90m')"), Ok("PT5400S".into()));
     }
 
     #[test]

@@ -13,7 +13,7 @@ use chrono::{DateTime, TimeDelta};
 use oxsdatatypes::{DayTimeDuration, Double};
 use serde_json::{Map, Value};
 
-use super::{Reads, number};
+use super::{Reads, number, unreadable::Unreadable};
 use crate::{Class, Field, FieldKind, Snapshot};
 
 #[derive(Clone, Copy)]
@@ -89,8 +89,12 @@ impl<'a> Types<'a> {
         boxed(CelMap::from(object.iter().filter_map(convert).collect::<HashMap<_, _>>()))
     }
 
-    /// `None` for a value that the expression must not see, so that reading it is an error.
+    /// `None` for null, so that reading it is an error.
     fn value(self, value: &'a Value, field: Option<&Field>, reads: &Reads) -> Option<Box<dyn Val + 'a>> {
+        (!value.is_null()).then(|| self.readable(value, field, reads).unwrap_or_else(|| boxed(Unreadable)))
+    }
+
+    fn readable(self, value: &'a Value, field: Option<&Field>, reads: &Reads) -> Option<Box<dyn Val + 'a>> {
         let kind = field.map(|field| &field.kind);
         Some(match value {
             Value::Null => return None,
@@ -102,17 +106,13 @@ impl<'a> Types<'a> {
             // The graph holds several values where the shape allows one, so no verdict on it can be trusted.
             Value::Array(_) if field.is_some_and(|field| field.single) => return None,
             Value::Array(members) => boxed(CelList::from(
-                members
-                    .iter()
-                    .filter(|member| !member.is_null())
-                    .map(|member| self.value(member, field, reads))
-                    .collect::<Option<Vec<_>>>()?,
+                members.iter().filter_map(|member| self.value(member, field, reads)).collect::<Vec<_>>(),
             )),
             Value::String(text) => match kind {
                 Some(FieldKind::Literal(datatype)) if datatype.is_moment() => {
                     boxed(CelTimestamp::from(instant(text)?))
                 }
-                Some(FieldKind::Literal(datatype)) if datatype.is_duration() => {
+                Some(FieldKind::Literal(datatype)) if datatype.is_fixed_duration() => {
                     boxed(CelDuration::from(length(text)?))
                 }
                 _ => boxed(CelString::from(text.as_str())),
@@ -139,7 +139,6 @@ fn instant(text: &str) -> Option<DateTime<chrono::FixedOffset>> {
     DateTime::parse_from_rfc3339(&format!("{date}{midnight}{rest}{zone}")).ok()
 }
 
-/// `None` if it has months or years, whose lengths vary.
 fn length(text: &str) -> Option<TimeDelta> {
     let seconds = f64::from(Double::from(text.parse::<DayTimeDuration>().ok()?.as_seconds()));
     Some(TimeDelta::microseconds((seconds * 1e6).round() as i64))
@@ -159,6 +158,7 @@ fn plain_json(value: &cel_interpreter::Value) -> Option<Value> {
         Cel::Float(value) => Value::Number(value.to_string().parse().ok()?),
         Cel::String(text) => text.as_str().into(),
         Cel::Timestamp(time) => time.to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true).into(),
+        Cel::Duration(length) => length.to_string().into(),
         Cel::List(members) => members.iter().map(plain_json).collect::<Option<_>>()?,
         Cel::Map(members) => {
             let member = |(name, member): (&cel_interpreter::objects::Key, _)| {
