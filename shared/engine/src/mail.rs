@@ -46,10 +46,41 @@ struct Letter {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Waiter {
-    /// Names one try at one step.
+    /// Names one try at one step. It starts with the record's key and a `#`.
     pub id: String,
-    pub record: String,
     pub until: Time,
+}
+
+impl Mailbox {
+    /// Gives the records to wake, and whether the letter is new. They are its readers', who may no longer be among the
+    /// waiters: a worker that has lost its lease can take a letter, and then fail to commit.
+    fn file(&mut self, id: &str, letter: impl FnOnce() -> Letter) -> (Vec<String>, bool) {
+        let is_new = self.letters.iter().all(|letter| letter.id != id);
+        if is_new {
+            let readers = self.waiters.iter().map(|waiter| waiter.id.clone()).collect();
+            self.letters.push(Letter { readers, ..letter() });
+            self.letters.drain(..self.letters.len().saturating_sub(LETTERS));
+        }
+        let readers = self.letters.iter().filter(|letter| letter.id == id).flat_map(|letter| &letter.readers);
+        (readers.filter_map(|reader| Some(reader.split_once('#')?.0.to_owned())).collect(), is_new)
+    }
+
+    /// Gives the name and data of the waiter's letter, and whether the mailbox has changed.
+    fn take(&mut self, waiter: &Waiter, since: Time, now: Time) -> (Option<(String, Value)>, bool) {
+        let was_waiting = self.waiters.iter().any(|other| other.id == waiter.id);
+        self.waiters.retain(|other| other.id != waiter.id && other.until > now);
+        let is_ours = |letter: &&mut Letter| {
+            letter.readers.contains(&waiter.id) || (!letter.taken && letter.at >= since)
+        };
+        let found = self.letters.iter_mut().find(is_ours).map(|letter| {
+            letter.readers.insert(waiter.id.clone());
+            letter.taken = true;
+            (letter.name.clone(), letter.data.clone())
+        });
+        self.waiters.extend(found.is_none().then(|| waiter.clone()));
+        let changed = found.is_some() || !was_waiting;
+        (found, changed)
+    }
 }
 
 /// The kinds of wait that runs are in for one type of event, which a deployment may have changed since.
@@ -89,29 +120,26 @@ impl Engine {
         }
         for (awaited, key) in mailboxes {
             let file = |mailbox: &mut Mailbox| {
-                let is_new = mailbox.letters.iter().all(|letter| letter.id != id);
-                if is_new {
+                let (records, is_new) = mailbox.file(id, || {
                     let mut data = data.clone();
                     awaited.redact.iter().for_each(|path| redact(&mut data, path));
-                    let readers = mailbox.waiters.iter().map(|waiter| waiter.id.clone()).collect();
-                    mailbox.letters.push(Letter {
+                    Letter {
                         id: id.into(),
                         name: name.into(),
                         at: now,
                         data,
-                        readers,
+                        readers: BTreeSet::new(),
                         taken: false,
-                    });
-                    mailbox.letters.drain(..mailbox.letters.len().saturating_sub(LETTERS));
-                }
-                (mailbox.waiters.clone(), is_new.then(|| self.kept_until(mailbox)))
+                    }
+                });
+                (records, is_new.then(|| self.kept_until(mailbox)))
             };
             let wake = |record: &mut Record| {
                 record.head.signals.mail = true;
                 matches!(&record.work, Work::Target(target) if target.waiting().is_some())
             };
-            for waiter in self.amend(&key, file).await? {
-                self.signal(&waiter.record, Lane::Work, wake).await?;
+            for record in self.amend(&key, file).await? {
+                self.signal(&record, Lane::Work, wake).await?;
             }
         }
         self.commit(&[self.put(posted, Expect::Anything, &true, Some(self.retained_until()))]).await.map(drop)
@@ -137,18 +165,7 @@ impl Engine {
         };
         self.amend(&register_key(&awaited.event), register).await?;
         let take = |mailbox: &mut Mailbox| {
-            let was_waiting = mailbox.waiters.iter().any(|other| other.id == waiter.id);
-            mailbox.waiters.retain(|other| other.id != waiter.id && other.until > now);
-            let is_ours = |letter: &&mut Letter| {
-                letter.readers.contains(&waiter.id) || (!letter.taken && letter.at >= since)
-            };
-            let found = mailbox.letters.iter_mut().find(is_ours).map(|letter| {
-                letter.readers.insert(waiter.id.clone());
-                letter.taken = true;
-                (letter.name.clone(), letter.data.clone())
-            });
-            mailbox.waiters.extend(found.is_none().then(|| waiter.clone()));
-            let changed = found.is_some() || !was_waiting;
+            let (found, changed) = mailbox.take(&waiter, since, now);
             (found, changed.then(|| self.kept_until(mailbox)))
         };
         self.amend(&key, take).await
@@ -178,5 +195,29 @@ impl Engine {
             }
             self.give_way(key, &mut attempt).await?;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_event_that_is_filed_again_wakes_a_run_whose_stale_worker_took_it() {
+        let (mut mailbox, now) = (Mailbox::default(), Time(0));
+        let waiter = Waiter { id: "run/1#0/paid/0".into(), until: Time::NEVER };
+        let letter = || Letter {
+            id: "a".into(),
+            name: "paid".into(),
+            at: now,
+            data: Value::Null,
+            readers: BTreeSet::new(),
+            taken: false,
+        };
+        assert_eq!(mailbox.take(&waiter, now, now).0, None);
+        assert_eq!(mailbox.file("a", letter), (vec!["run/1".into()], true));
+        assert!(mailbox.take(&waiter, now, now).0.is_some());
+        assert_eq!(mailbox.file("a", letter), (vec!["run/1".into()], false));
+        assert!(mailbox.take(&waiter, now, now).0.is_some());
     }
 }

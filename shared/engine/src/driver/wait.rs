@@ -34,11 +34,8 @@ impl Driver<'_> {
             return Ok(Flow::Go);
         };
         let since = Time(began.0 - SKEW);
-        let waiter = Waiter {
-            id: format!("{}#{}/{}/{round}", self.session.key, frame.serial, wait.name),
-            record: self.session.key.clone(),
-            until,
-        };
+        let waiter =
+            Waiter { id: format!("{}#{}/{}/{round}", self.session.key, frame.serial, wait.name), until };
         self.session.head.signals.mail = false;
         match engine.collect(&wait.awaited(), &wanted, waiter, since).await? {
             Some((name, data)) => self.event_came(wait, &name, data),
