@@ -3,7 +3,7 @@
 //! They are warnings, and the rest of a shape isn't checked, since a sync may complete or replace the data.
 
 use ontact_model::{Class, Field, FieldKind};
-use ontact_rdf::{Datatype, Facts, Iri, OrderedMap, Term, vocab::rdf};
+use ontact_rdf::{Datatype, Facts, Iri, OrderedMap, OrderedSet, Term, vocab::rdf};
 
 use crate::{
     context::Context,
@@ -24,7 +24,7 @@ pub struct Data {
 type Slip = (String, String, Option<String>);
 
 pub fn check(data: &Data, context: &Context) {
-    let (mut keys, mut warnings) = (OrderedMap::<(&Iri, &Term), &Term>::default(), 0);
+    let (mut keys, mut warnings) = (OrderedSet::default(), 0);
     for (subject, entity) in data.facts.entities() {
         let classes =
             entity.values(&rdf::TYPE).iter().filter_map(|class| context.classes.get(class.as_iri()?));
@@ -37,7 +37,7 @@ pub fn check(data: &Data, context: &Context) {
             }
             if let [key] = class.key.as_slice()
                 && let [value] = entity.values(key)
-                && keys.insert((&class.iri, value), subject).is_some()
+                && !keys.insert((&class.iri, value))
             {
                 slips.insert(key, shared_key(class, value, context));
             }

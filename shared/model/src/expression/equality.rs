@@ -39,7 +39,7 @@ fn are_comparable(this: &dyn Val, that: &dyn Val) -> bool {
 fn spells(text: &dyn Val, value: &dyn Val) -> bool {
     match (text.downcast_ref::<CelString>().map(CelString::inner), value.downcast_ref::<CelBool>()) {
         (Some(text), Some(flag)) => text.parse() == Ok(*flag.inner()),
-        (Some(text), None) => number::is_number(value) && number::is_spelt(value, text),
+        (Some(text), None) => number::is_spelt(value, text),
         (None, _) => false,
     }
 }

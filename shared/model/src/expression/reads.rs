@@ -147,16 +147,26 @@ fn is_field(tree: &IdedExpr) -> bool {
     }
 }
 
+/// A comprehension variable that is in scope.
+struct Alias<'a> {
+    name: &'a str,
+    /// Where its values come from.
+    paths: Vec<Path>,
+    ranges_over_field: bool,
+}
+
 struct Finder<'a> {
     environment: &'a Env,
     reads: Reads,
-    /// The comprehension variables in scope, each with the paths that its values come from, and whether it ranges
-    /// over a field itself.
-    aliases: Vec<(&'a str, Vec<Path>, bool)>,
+    aliases: Vec<Alias<'a>>,
     depth: u16,
 }
 
 impl<'a> Finder<'a> {
+    fn alias(&self, name: &str) -> Option<&Alias<'a>> {
+        self.aliases.iter().rev().find(|alias| alias.name == name)
+    }
+
     fn node(&mut self, path: &Path) -> &mut Reads {
         self.reads.add(path.iter().map(String::as_str))
     }
@@ -174,8 +184,8 @@ impl<'a> Finder<'a> {
             return Err(format!("it nests more than {MAX_NESTING} deep"));
         }
         let paths = match &tree.expr {
-            Expr::Ident(name) => match self.aliases.iter().rev().find(|(alias, ..)| alias == name) {
-                Some((_, paths, _)) => paths.clone(),
+            Expr::Ident(name) => match self.alias(name) {
+                Some(alias) => alias.paths.clone(),
                 None if TYPES.contains(&name.as_str()) => Vec::new(),
                 None => vec![vec![name.clone()]],
             },
@@ -196,8 +206,12 @@ impl<'a> Finder<'a> {
             Expr::Comprehension(fold) => {
                 let (outer, range) = (self.aliases.len(), self.whole(&fold.iter_range)?);
                 self.aliases.extend([
-                    (fold.iter_var.as_str(), range, is_field(&fold.iter_range)),
-                    (fold.accu_var.as_str(), Vec::new(), false),
+                    Alias {
+                        name: &fold.iter_var,
+                        paths: range,
+                        ranges_over_field: is_field(&fold.iter_range),
+                    },
+                    Alias { name: &fold.accu_var, paths: Vec::new(), ranges_over_field: false },
                 ]);
                 let paths = self.each([&fold.accu_init, &fold.loop_cond, &fold.loop_step, &fold.result])?;
                 self.aliases.truncate(outer);
@@ -226,12 +240,7 @@ impl<'a> Finder<'a> {
     /// Whether it is one of a field's values.
     fn is_member(&self, tree: &IdedExpr) -> bool {
         match &tree.expr {
-            Expr::Ident(name) => self
-                .aliases
-                .iter()
-                .rev()
-                .find(|(alias, ..)| alias == name)
-                .is_some_and(|(.., is_direct)| *is_direct),
+            Expr::Ident(name) => self.alias(name).is_some_and(|alias| alias.ranges_over_field),
             Expr::Call(call) => {
                 call.func_name == operators::INDEX
                     && !is_field(tree)
@@ -245,11 +254,11 @@ impl<'a> Finder<'a> {
     fn compare(
         &mut self,
         operator: &str,
-        is_equality: bool,
         left: &'a IdedExpr,
         right: &'a IdedExpr,
     ) -> Result<Vec<Path>, String> {
         let (is_in, mut all) = (operator == operators::IN, Vec::new());
+        let is_equality = is_in || [operators::EQUALS, operators::NOT_EQUALS].contains(&operator);
         for (side, other, is_membership) in [(left, right, false), (right, left, is_in)] {
             let paths = self.whole(side)?;
             let others = match &other.expr {
@@ -279,7 +288,7 @@ impl<'a> Finder<'a> {
             (operators::CONDITIONAL, [test, yes, no]) => self.whole(test).and_then(|_| self.each([yes, no])),
             (operators::ADD, operands) => self.each(operands),
             (operator @ (operators::EQUALS | operators::NOT_EQUALS | operators::IN), [left, right]) => {
-                let paths = self.compare(operator, true, left, right)?;
+                let paths = self.compare(operator, left, right)?;
                 paths.iter().filter(|path| path.len() > 1).for_each(|path| self.node(path).compared = true);
                 Ok(Vec::new())
             }
@@ -289,7 +298,7 @@ impl<'a> Finder<'a> {
                 | operators::GREATER
                 | operators::GREATER_EQUALS),
                 [left, right],
-            ) => self.compare(operator, false, left, right).map(|_| Vec::new()),
+            ) => self.compare(operator, left, right).map(|_| Vec::new()),
             (name, _)
                 if name.starts_with(char::is_alphabetic) && self.environment.function(name).is_none() =>
             {
